@@ -1,0 +1,33 @@
+//! Anteroom's HTTP contract: every call, the types it carries and the problems it can meet.
+//!
+//! Each route is declared once, as a [`Call`]. The server's router, the client and the OpenAPI document are all
+//! generic over it. Value types that records keep, such as [`Name`], also carry their stored encoding.
+
+mod call;
+pub mod mailboxes;
+pub mod namespaces;
+mod openapi;
+pub mod parse;
+pub mod pools;
+mod problem;
+pub mod queues;
+mod strict;
+pub mod tokens;
+mod values;
+
+pub use call::{Call, CallList, EachCall, Nothing, Param, Success};
+pub use openapi::openapi;
+pub use problem::{Code, Problem};
+pub use values::*;
+
+/// The calls that work inside one namespace.
+pub type NamespacedCalls = (queues::Calls, (mailboxes::Calls, (pools::Calls, tokens::Calls)));
+
+/// Every call of the API.
+pub type AllCalls = (NamespacedCalls, namespaces::Calls);
+
+/// The header in which the admin token names a namespace other than `default`.
+pub const NAMESPACE_HEADER: &str = "anteroom-namespace";
+
+/// The header that makes a creating call safe to repeat.
+pub const IDEMPOTENCY_HEADER: &str = "idempotency-key";

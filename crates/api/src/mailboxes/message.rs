@@ -1,0 +1,80 @@
+//! Messages, as senders see them.
+
+use minicbor::{Decode, Encode};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use crate::{Cursor, Duration, Id, Json, Name, Tag, Timestamp, Version, values::text::display_as_word};
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewMessage {
+    /// Any JSON value, handed to the reader byte for byte.
+    #[serde(default)]
+    pub payload: Json,
+    /// How long it stays deliverable: by default 1h, or the sender's `wait` if there is one.
+    pub ttl: Option<Duration>,
+    /// How often it is handed out unacknowledged before it fails: by default 10.
+    pub max_deliveries: Option<u16>,
+}
+
+impl From<Json> for NewMessage {
+    fn from(payload: Json) -> Self {
+        Self { payload, ..Self::default() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Encode, Decode)]
+#[serde(rename_all = "snake_case")]
+#[cbor(index_only)]
+pub enum MessageState {
+    #[n(0)]
+    Queued,
+    #[n(1)]
+    Delivered,
+    #[n(2)]
+    Acked,
+    #[n(3)]
+    Failed,
+    #[n(4)]
+    Expired,
+    #[n(5)]
+    Cancelled,
+}
+display_as_word!(MessageState);
+
+impl MessageState {
+    pub fn has_ended(self) -> bool {
+        !matches!(self, Self::Queued | Self::Delivered)
+    }
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Message {
+    pub id: Id,
+    pub state: MessageState,
+    pub version: Version,
+    pub mailbox: Name,
+    /// How often it was handed out. 0 means that it never left.
+    pub deliveries: u16,
+    pub expires_at: Option<Timestamp>,
+    pub ended_at: Option<Timestamp>,
+    /// The user of the token that sent it.
+    pub user: Option<Tag>,
+    /// Only when one message is read.
+    pub payload: Option<Json>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct MessageFilter {
+    pub mailbox: Name,
+    pub state: Option<MessageState>,
+    /// The `next` of the page before.
+    pub cursor: Option<Cursor>,
+    /// At most this many items: 1 to 1,000, by default 100.
+    pub limit: Option<u32>,
+}

@@ -1,0 +1,110 @@
+//! What readers send and get.
+
+use std::{fmt, str::FromStr};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Duration, Id, Json,
+    values::text::{quoted, text_value},
+};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Reading {
+    /// Required: empty at first, then the last `cursor`; or `auto`, which acknowledges on hand-out.
+    pub ack: Option<AckMode>,
+    /// How long to wait for a message: by default 0, at most 120 s.
+    pub wait: Option<Duration>,
+    /// At most this many messages: 1 to 1,000, by default 100.
+    pub max: Option<u32>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Delivery {
+    pub messages: Vec<DeliveredMessage>,
+    /// Send this as `ack` once the messages are dealt with.
+    pub cursor: MailboxCursor,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct DeliveredMessage {
+    pub id: Id,
+    /// 1 the first time.
+    pub deliveries: u16,
+    #[serde(default)]
+    pub payload: Json,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Ack {
+    pub cursor: MailboxCursor,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Acked {
+    /// How many messages this call acknowledged. A repeat acknowledges none.
+    pub acked: u64,
+}
+
+/// A place in one mailbox.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct MailboxCursor {
+    /// The last message handed out.
+    pub through: Id,
+    /// Ties the place to its mailbox.
+    pub check: u32,
+}
+text_value!(MailboxCursor, "the `cursor` of the last delivery", {});
+
+impl FromStr for MailboxCursor {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let cursor = text.split_once('-').and_then(|(through, check)| {
+            Some(Self { through: through.parse().ok()?, check: u32::from_str_radix(check, 16).ok()? })
+        });
+        cursor.ok_or_else(|| format!("{} is not a cursor: use the `cursor` of the last delivery", quoted(text)))
+    }
+}
+
+impl fmt::Display for MailboxCursor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}-{:08x}", self.through, self.check)
+    }
+}
+
+/// What a poll acknowledges.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AckMode {
+    /// Nothing: this is the reader's first poll. Written as the empty string.
+    First,
+    Through(MailboxCursor),
+    /// Whatever this poll hands out, so a message whose answer is lost on the way is gone.
+    Auto,
+}
+text_value!(AckMode, "empty at first, then the last `cursor`; or `auto`", {});
+
+impl FromStr for AckMode {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text {
+            "" => Ok(Self::First),
+            "auto" => Ok(Self::Auto),
+            _ => text.parse().map(Self::Through),
+        }
+    }
+}
+
+impl fmt::Display for AckMode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::First => Ok(()),
+            Self::Through(cursor) => cursor.fmt(f),
+            Self::Auto => f.write_str("auto"),
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! Pools: a ticket waits for a resource.
+
+mod pool;
+mod ticket;
+
+pub use pool::*;
+pub use ticket::*;
+
+use crate::{Batch, Id, Name, Page, Paging, Wait, Watch, call::calls};
+
+calls! {
+    /// Make a pool or change it. Never ends a hold: a removed resource goes when it is free.
+    SetPool: PUT "/v1/pools/{pool}" (pool: Name) body(PoolChanges) => Sets Pool;
+    /// Read a pool's counts, settings and resources.
+    GetPool: GET "/v1/pools/{pool}" (pool: Name) => Answers Pool;
+    /// List pools by name, without their resources.
+    ListPools: GET "/v1/pools" () query(Paging) => Answers Page<Pool>;
+    /// Delete a pool with its tickets and history. The name is free at once.
+    DeletePool: DELETE "/v1/pools/{pool}" (pool: Name) => Starts Pool;
+    /// Add one resource or change it.
+    SetResource: PUT "/v1/pools/{pool}/resources/{name}" (pool: Name, name: Name) body(ResourceChanges)
+        => Sets Resource;
+
+    /// Join the line. With `wait`, the answer is held until the ticket holds a resource or has ended.
+    JoinPool: POST "/v1/pools/{pool}/tickets" (pool: Name) query(Wait) body(Batch<NewTicket>) => Creates Batch<Ticket>;
+    /// List a pool's line and history, oldest first.
+    ListTickets: GET "/v1/pools/{pool}/tickets" (pool: Name) query(TicketFilter) => Answers Page<Ticket>;
+    /// Read a ticket. With `wait`, the answer is held until it holds a resource or has ended.
+    GetTicket: GET "/v1/tickets/{id}" (id: Id) query(Watch) => Answers Ticket;
+    /// Show that the client is alive, for as long as the request is open too. With `wait`, the answer is held until
+    /// the ticket's next change.
+    RenewTicket: POST "/v1/tickets/{id}/heartbeat" (id: Id) query(Watch) => Answers Ticket;
+    /// Leave the line, release a hold, or revoke somebody else's ticket.
+    EndTicket: DELETE "/v1/tickets/{id}" (id: Id) => Answers Ticket;
+}

@@ -1,0 +1,87 @@
+//! Wire and stored forms for values that are written as one string.
+
+use std::{fmt, marker::PhantomData, str::FromStr};
+
+/// Gives a type that has `FromStr<Err = String>` and `Display` its JSON form and schema.
+macro_rules! text_value {
+    ($type:ident, $expected:literal, $schema:tt) => {
+        impl serde::Serialize for $type {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.collect_str(self)
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $type {
+            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                deserializer.deserialize_str($crate::values::text::Parsed($expected, std::marker::PhantomData))
+            }
+        }
+
+        impl schemars::JsonSchema for $type {
+            fn schema_name() -> std::borrow::Cow<'static, str> {
+                stringify!($type).into()
+            }
+
+            fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+                let mut schema = schemars::json_schema!($schema);
+                schema.insert("type".into(), "string".into());
+                schema.insert("description".into(), $expected.into());
+                schema
+            }
+        }
+    };
+}
+pub(crate) use text_value;
+
+/// Gives a type that has `FromStr<Err = String>` and `Display` its stored form: that same text.
+macro_rules! stored_as_text {
+    ($type:ident) => {
+        impl<C> minicbor::Encode<C> for $type {
+            fn encode<W: minicbor::encode::Write>(
+                &self,
+                encoder: &mut minicbor::Encoder<W>,
+                _: &mut C,
+            ) -> Result<(), minicbor::encode::Error<W::Error>> {
+                encoder.str(&self.to_string())?.ok()
+            }
+        }
+
+        impl<C> minicbor::Decode<'_, C> for $type {
+            fn decode(decoder: &mut minicbor::Decoder<'_>, _: &mut C) -> Result<Self, minicbor::decode::Error> {
+                decoder.str()?.parse().map_err(minicbor::decode::Error::message)
+            }
+        }
+    };
+}
+pub(crate) use stored_as_text;
+
+/// Displays an enum of single words as it is written in JSON.
+macro_rules! display_as_word {
+    ($($type:ty),+) => {$(
+        impl std::fmt::Display for $type {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                serde::Serialize::serialize(self, f)
+            }
+        }
+    )+};
+}
+pub(crate) use display_as_word;
+
+pub(crate) struct Parsed<T>(pub &'static str, pub PhantomData<T>);
+
+impl<T: FromStr<Err = String>> serde::de::Visitor<'_> for Parsed<T> {
+    type Value = T;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "a string: {}", self.0)
+    }
+
+    fn visit_str<E: serde::de::Error>(self, text: &str) -> Result<T, E> {
+        text.parse().map_err(E::custom)
+    }
+}
+
+/// A caller's text as an error shows it: quoted, escaped and short.
+pub(crate) fn quoted(text: &str) -> String {
+    format!("{:?}", crate::parse::shorten(text, 60))
+}
