@@ -1,0 +1,54 @@
+//! Runs the real `anteroom` binary for tests, and talks to it over blocking HTTP.
+//!
+//! Begin with [`Server::start`] or [`Launch`], and send requests through [`Server::admin`].
+
+mod client;
+mod server;
+
+use std::time::{Duration, Instant};
+
+pub use client::{Client, Reply};
+pub use rusqlite;
+use serde_json::Value;
+pub use server::{Launch, Refusal, Server};
+
+/// How long anything may take before a test gives up on it. Generous, since it only bounds failures.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+/// `full` when `ANTEROOM_TEST_LONG=1`, otherwise `small`.
+pub fn count(small: usize, full: usize) -> usize {
+    if std::env::var_os("ANTEROOM_TEST_LONG").is_some_and(|long| long == "1") { full } else { small }
+}
+
+/// Asks `probe` again and again until it has a value, and panics if it has none within [`PATIENCE`].
+#[track_caller]
+pub fn eventually<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
+    let deadline = Instant::now() + PATIENCE;
+    loop {
+        if let Some(value) = probe() {
+            return value;
+        }
+        assert!(Instant::now() < deadline, "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+/// Waits until `holds` is true.
+#[track_caller]
+pub fn until(what: &str, mut holds: impl FnMut() -> bool) {
+    eventually(what, || holds().then_some(()));
+}
+
+/// The content of a JSON string.
+#[track_caller]
+pub fn text(value: &Value) -> &str {
+    let Some(text) = value.as_str() else { panic!("{value} is not a string") };
+    text
+}
+
+/// The items of a JSON array.
+#[track_caller]
+pub fn items(value: &Value) -> &[Value] {
+    let Some(items) = value.as_array() else { panic!("{value} is not an array") };
+    items
+}

@@ -1,0 +1,223 @@
+//! A server process with a folder of its own.
+
+use std::{
+    collections::BTreeMap,
+    fs::{self, File},
+    path::{Path, PathBuf},
+    process::{Child, Command, ExitStatus, Stdio},
+};
+
+use rustix::process::{Pid, Signal, kill_process};
+use tempfile::TempDir;
+
+use crate::{Client, eventually};
+
+const ADMIN_TOKEN: &str = "ANTEROOM_ADMIN_TOKEN";
+
+/// How to start a server, for tests that need more than [`Server::start`].
+#[derive(Clone, Debug)]
+pub struct Launch {
+    binary: PathBuf,
+    flags: Vec<String>,
+    env: BTreeMap<String, String>,
+}
+
+/// How a server ended that never came to serve.
+#[derive(Debug)]
+pub struct Refusal {
+    pub status: ExitStatus,
+    /// What it wrote in this attempt.
+    pub log: String,
+}
+
+impl Launch {
+    pub fn new(binary: impl Into<PathBuf>) -> Self {
+        let launch = Self { binary: binary.into(), flags: Vec::new(), env: BTreeMap::new() };
+        launch.env(ADMIN_TOKEN, &format!("admin-{:032x}", rand::random::<u128>()))
+    }
+
+    pub fn flags(mut self, flags: &[&str]) -> Self {
+        self.flags.extend(flags.iter().map(|flag| flag.to_string()));
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: &str) -> Self {
+        self.env.insert(name.to_owned(), value.to_owned());
+        self
+    }
+
+    /// Leaves it to the server to make its admin token.
+    pub fn without_admin_token(mut self) -> Self {
+        self.env.remove(ADMIN_TOKEN);
+        self
+    }
+
+    /// Starts the server on a free loopback port and a new folder, and waits until it serves.
+    #[track_caller]
+    pub fn start(self) -> Server {
+        self.try_start().expect("the server did not start")
+    }
+
+    pub fn try_start(self) -> Result<Server, Refusal> {
+        let folder = tempfile::Builder::new().prefix("anteroom-test-").tempdir().unwrap();
+        let url = "http://127.0.0.1:0".to_owned();
+        let mut server = Server { launch: self, child: None, client: Client::new(&url), url, folder };
+        server.try_restart().map(|()| server)
+    }
+
+    fn spawn(&self, listen: &str, data: &Path, log: &Path) -> Child {
+        let log = File::options().create(true).append(true).open(log).unwrap();
+        let mut command = Command::new(&self.binary);
+        // A developer's own settings must not reach the server under test.
+        for (name, _) in std::env::vars_os() {
+            let upper = name.to_string_lossy().to_uppercase();
+            if upper.starts_with("ANTEROOM_") || upper.ends_with("_PROXY") {
+                command.env_remove(name);
+            }
+        }
+        command.args(["serve", "--listen", listen, "--data"]).arg(data).args(&self.flags).envs(&self.env);
+        command.stdin(Stdio::null()).stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap()
+    }
+}
+
+/// A running `anteroom serve`. Dropping it kills the process and removes its folder.
+pub struct Server {
+    launch: Launch,
+    child: Option<Child>,
+    url: String,
+    client: Client,
+    folder: TempDir,
+}
+
+impl Server {
+    /// Starts `binary` with extra flags. Pass `env!("CARGO_BIN_EXE_anteroom")`.
+    #[track_caller]
+    pub fn start(binary: impl Into<PathBuf>, flags: &[&str]) -> Self {
+        Launch::new(binary).flags(flags).start()
+    }
+
+    /// Such as `http://127.0.0.1:40000`. It stays the same across restarts.
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    /// Such as `127.0.0.1:40000`.
+    pub fn address(&self) -> &str {
+        self.url.trim_start_matches("http://")
+    }
+
+    /// The `--data` folder.
+    pub fn data(&self) -> PathBuf {
+        self.folder.path().join("data")
+    }
+
+    /// Everything written to standard output and standard error, over all restarts.
+    pub fn log(&self) -> String {
+        String::from_utf8_lossy(&fs::read(self.log_path()).unwrap_or_default()).into_owned()
+    }
+
+    pub fn admin_token(&self) -> String {
+        let given = self.launch.env.get(ADMIN_TOKEN).cloned();
+        given.unwrap_or_else(|| fs::read_to_string(self.data().join("admin-token")).unwrap().trim().to_owned())
+    }
+
+    /// A client with the admin token.
+    pub fn admin(&self) -> Client {
+        self.client.with_token(&self.admin_token())
+    }
+
+    /// A client without a token.
+    pub fn anonymous(&self) -> Client {
+        self.client.clone()
+    }
+
+    /// Sends SIGKILL, and waits until the process is gone.
+    #[track_caller]
+    pub fn kill(&mut self) {
+        self.stop(Signal::KILL);
+    }
+
+    /// Sends SIGTERM, and waits until the process is gone.
+    #[track_caller]
+    pub fn terminate(&mut self) -> ExitStatus {
+        self.stop(Signal::TERM)
+    }
+
+    /// Starts again on the same folder and port, after a SIGKILL if the server still runs.
+    #[track_caller]
+    pub fn restart(&mut self) {
+        self.try_restart().expect("the server did not start again");
+    }
+
+    /// Restarts with these flags in place of the earlier extra ones.
+    #[track_caller]
+    pub fn restart_with(&mut self, flags: &[&str]) {
+        self.launch.flags = flags.iter().map(|flag| flag.to_string()).collect();
+        self.restart();
+    }
+
+    pub fn try_restart(&mut self) -> Result<(), Refusal> {
+        if self.child.is_some() {
+            self.kill();
+        }
+        let (announcement, logged) = (self.data().join("address"), self.log().len());
+        // One left by the last run would pass for the new one.
+        let _ = fs::remove_file(&announcement);
+        let child = self.launch.spawn(self.address(), &self.data(), &self.log_path());
+        let child = self.child.insert(child);
+        let outcome = eventually("the server serves or exits", || {
+            let url = fs::read_to_string(&announcement).ok().filter(|url| !url.is_empty());
+            url.map(Ok).or_else(|| child.try_wait().unwrap().map(Err))
+        });
+        self.url = match outcome {
+            Ok(url) => url.trim().to_owned(),
+            Err(status) => {
+                self.child = None;
+                return Err(Refusal { status, log: self.log().split_off(logged) });
+            }
+        };
+        self.client = Client::new(&self.url);
+        Ok(())
+    }
+
+    /// Starts a second process on this server's folder, and waits for it to give up.
+    pub fn start_rival(&self) -> Refusal {
+        let log = self.folder.path().join("rival.log");
+        let mut rival = KillOnDrop(self.launch.spawn("127.0.0.1:0", &self.data(), &log));
+        let status = eventually("the second server exits", || rival.0.try_wait().unwrap());
+        Refusal { status, log: fs::read_to_string(log).unwrap() }
+    }
+
+    #[track_caller]
+    fn stop(&mut self, signal: Signal) -> ExitStatus {
+        let mut child = KillOnDrop(self.child.take().expect("the server is not running"));
+        assert_eq!(child.0.try_wait().unwrap(), None, "the server had exited by itself");
+        kill_process(Pid::from_child(&child.0), signal).unwrap();
+        eventually("the server exits", || child.0.try_wait().unwrap())
+    }
+
+    fn log_path(&self) -> PathBuf {
+        self.folder.path().join("server.log")
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        drop(self.child.take().map(KillOnDrop));
+        if std::thread::panicking() {
+            let log = self.log();
+            let lines: Vec<_> = log.lines().collect();
+            eprintln!("--- the end of the server's log ---\n{}", lines[lines.len().saturating_sub(30)..].join("\n"));
+        }
+    }
+}
+
+struct KillOnDrop(Child);
+
+impl Drop for KillOnDrop {
+    fn drop(&mut self) {
+        // Both fail only if the process is gone already.
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
