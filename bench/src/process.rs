@@ -1,0 +1,126 @@
+//! A child process that ends with its owner, and what it costs.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+use rustix::process::{Pid, Signal};
+
+use crate::sample::{self, Sample};
+
+/// Far beyond any target, so that a slow start is measured rather than cut short.
+const PATIENCE: Duration = Duration::from_secs(300);
+const POLL: Duration = Duration::from_millis(1);
+
+pub struct Process {
+    child: Child,
+    name: String,
+    log: PathBuf,
+}
+
+impl Process {
+    /// Starts `command` with its output in a file in `folder`.
+    pub fn spawn(command: &mut Command, folder: &Path) -> Result<Self> {
+        let name = command.get_program().display().to_string();
+        let log = folder.join("output.log");
+        let file = File::create(&log)?;
+        let child = command.stdin(Stdio::null()).stdout(file.try_clone()?).stderr(file).spawn();
+        Ok(Self { child: child.with_context(|| format!("cannot start {name}"))?, name, log })
+    }
+
+    /// Repeats `probe` until it succeeds.
+    pub async fn wait_until<T>(&mut self, probe: impl AsyncFn() -> Result<T>) -> Result<T> {
+        let start = Instant::now();
+        loop {
+            let error = match probe().await {
+                Ok(value) => return Ok(value),
+                Err(error) => error,
+            };
+            if let Some(status) = self.child.try_wait()? {
+                bail!("{} ended before it served ({status}): {}", self.name, self.output());
+            }
+            ensure!(start.elapsed() < PATIENCE, "{} is not serving after {PATIENCE:?}: {error:#}", self.name);
+            tokio::time::sleep(POLL).await;
+        }
+    }
+
+    /// Asks for a clean shutdown and waits for it.
+    pub async fn stop(&mut self) -> Result<()> {
+        rustix::process::kill_process(Pid::from_child(&self.child), Signal::TERM)?;
+        let start = Instant::now();
+        while self.child.try_wait()?.is_none() {
+            ensure!(start.elapsed() < PATIENCE, "{} still runs {PATIENCE:?} after SIGTERM", self.name);
+            tokio::time::sleep(POLL).await;
+        }
+        Ok(())
+    }
+
+    pub fn usage(&self) -> Result<Usage> {
+        Usage::of(self.child.id())
+    }
+
+    fn output(&self) -> String {
+        std::fs::read_to_string(&self.log).unwrap_or_default().trim().to_owned()
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        if let Ok(Some(status)) = self.child.try_wait()
+            && !status.success()
+        {
+            eprintln!("{} ended ({status}): {}", self.name, self.output());
+        }
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+/// Seconds and bytes, since the process started.
+pub struct Usage {
+    pub cpu: f64,
+    pub resident: f64,
+    pub peak_resident: f64,
+    pub written: f64,
+}
+
+impl Usage {
+    fn of(pid: u32) -> Result<Self> {
+        let process = procfs::process::Process::new(pid.try_into()?)?;
+        let (stat, status) = (process.stat()?, process.status()?);
+        let bytes = |kib: Option<u64>| kib.map(|kib| kib as f64 * 1024.0).context("the process has ended");
+        Ok(Self {
+            cpu: (stat.utime + stat.stime) as f64 / procfs::ticks_per_second() as f64,
+            resident: bytes(status.vmrss)?,
+            peak_resident: bytes(status.vmhwm)?,
+            written: process.io()?.write_bytes as f64,
+        })
+    }
+}
+
+/// Measures a stretch of work: its rate, and what it cost the server and this driver.
+pub struct Meter<'a> {
+    server: &'a Process,
+    server_cpu: f64,
+    driver_cpu: f64,
+    start: Instant,
+}
+
+impl<'a> Meter<'a> {
+    pub fn start(server: &'a Process) -> Result<Self> {
+        let driver_cpu = Usage::of(std::process::id())?.cpu;
+        Ok(Self { server, server_cpu: server.usage()?.cpu, driver_cpu, start: Instant::now() })
+    }
+
+    pub fn finish(self, items: usize) -> Result<Sample> {
+        let (items, elapsed) = (items as f64, self.start.elapsed().as_secs_f64());
+        let server = self.server.usage()?;
+        Ok(Sample::default()
+            .with(sample::RATE, items / elapsed)
+            .with(sample::SERVER_CPU, (server.cpu - self.server_cpu) / items)
+            .with(sample::DRIVER_CPU, (Usage::of(std::process::id())?.cpu - self.driver_cpu) / items)
+            .with(sample::PEAK_MEMORY, server.peak_resident))
+    }
+}

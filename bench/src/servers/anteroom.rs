@@ -1,0 +1,76 @@
+use std::net::SocketAddr;
+use std::path::Path;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use serde_json::json;
+use tempfile::TempDir;
+
+use crate::net::http::{Connection, Request};
+use crate::options::{Options, in_target};
+use crate::process::Process;
+
+pub const DESCRIPTION: &str = "default settings (SQLite, synced, history kept) and an issued token";
+
+pub struct Anteroom {
+    pub process: Process,
+    pub address: SocketAddr,
+    /// From starting the process to the first 200 from `/readyz`.
+    pub ready_after: Duration,
+    command: Command,
+    admin_token: String,
+    // Last, so that the process has ended when it is deleted.
+    folder: TempDir,
+}
+
+impl Anteroom {
+    pub async fn start(options: &Options) -> Result<Self> {
+        let folder = options.scratch()?;
+        let admin_token = format!("{:032x}", rand::random::<u128>());
+        let mut command = Command::new(options.server.clone().map_or_else(|| in_target("release/anteroom"), Ok)?);
+        // Every flag is also a variable, and the caller's own must not change what is measured, or where it is stored.
+        for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"ANTEROOM_")) {
+            command.env_remove(name);
+        }
+        command.env("ANTEROOM_ADMIN_TOKEN", &admin_token);
+        command.args(["serve", "--listen", "127.0.0.1:0", "--data"]).arg(folder.path().join("data"));
+        let (process, address, ready_after) = launch(&mut command, folder.path()).await?;
+        Ok(Self { process, address, ready_after, command, admin_token, folder })
+    }
+
+    /// Stops the server with SIGTERM and starts it on the same data.
+    pub async fn restart(&mut self) -> Result<()> {
+        self.process.stop().await?;
+        (self.process, self.address, self.ready_after) = launch(&mut self.command, self.folder.path()).await?;
+        Ok(())
+    }
+
+    pub async fn connect(&self) -> Result<Connection> {
+        Connection::open(self.address).await
+    }
+
+    pub async fn issue_token(&self, grants: &[&str]) -> Result<String> {
+        let request = Request::new("POST /v1/tokens", Some(&self.admin_token));
+        let body = json!({"user": "bench", "grants": grants}).to_string();
+        let answer = self.connect().await?.json(&request, body.as_bytes(), 201).await?;
+        Ok(answer["token"].as_str().context("no token was issued")?.to_owned())
+    }
+}
+
+async fn launch(command: &mut Command, folder: &Path) -> Result<(Process, SocketAddr, Duration)> {
+    let address_file = folder.join("data/address");
+    // The last run's port is no longer ours to call.
+    if address_file.exists() {
+        std::fs::remove_file(&address_file)?;
+    }
+    let start = Instant::now();
+    let mut process = Process::spawn(command, folder)?;
+    let probe = async || {
+        let address = std::fs::read_to_string(&address_file)?.trim().trim_start_matches("http://").parse()?;
+        Connection::open(address).await?.send(&Request::new("GET /readyz", None), b"", 200).await?;
+        Ok(address)
+    };
+    let address = process.wait_until(probe).await?;
+    Ok((process, address, start.elapsed()))
+}

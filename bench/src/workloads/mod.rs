@@ -1,0 +1,60 @@
+//! One file for each workload.
+
+mod backlog;
+mod batches;
+mod growth;
+mod idle;
+mod one_by_one;
+mod random_order;
+mod timer_burst;
+mod timer_stream;
+
+use anyhow::Result;
+use clap::ValueEnum;
+
+use crate::options::{Options, Program};
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Workload {
+    /// Whole jobs in batches of 100, beside Redis
+    Batches,
+    /// Whole jobs one at a time, beside Redis, BullMQ and beanstalkd
+    OneByOne,
+    /// Lateness of 20,000 timers due at one instant, beside BullMQ
+    TimerBurst,
+    /// Lateness of 1,000 timers a second with 10 million pending, beside BullMQ
+    TimerStream,
+    /// Memory and restart time with 10 million waiting jobs, and with as many timers
+    Backlog,
+    /// Each queue call at ten times the backlog, history, groups, keys and order keys
+    Growth,
+    /// 5 million jobs that end in random order, beside Redis's rate in batches
+    RandomOrder,
+    /// Memory, writes and start-up time of a server with nothing to do
+    Idle,
+}
+
+impl Workload {
+    pub fn programs(self) -> &'static [Program] {
+        use Program::{Anteroom, Beanstalkd, Bullmq, Redis};
+        match self {
+            Self::Batches | Self::RandomOrder => &[Anteroom, Redis],
+            Self::OneByOne => &[Anteroom, Redis, Bullmq, Beanstalkd],
+            Self::TimerBurst | Self::TimerStream => &[Anteroom, Bullmq],
+            Self::Backlog | Self::Growth | Self::Idle => &[Anteroom],
+        }
+    }
+
+    pub async fn run(self, options: &Options) -> Result<()> {
+        match self {
+            Self::Batches => batches::run(options).await,
+            Self::OneByOne => one_by_one::run(options).await,
+            Self::TimerBurst => timer_burst::run(options).await,
+            Self::TimerStream => timer_stream::run(options).await,
+            Self::Backlog => backlog::run(options).await,
+            Self::Growth => growth::run(options).await,
+            Self::RandomOrder => random_order::run(options).await,
+            Self::Idle => idle::run(options).await,
+        }
+    }
+}
