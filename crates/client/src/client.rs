@@ -1,0 +1,185 @@
+//! The connection to one server, and the one place where calls are retried.
+
+use std::{sync::Arc, time::Duration};
+
+use anteroom_api::{self as api, Call, Code, IDEMPOTENCY_HEADER, NAMESPACE_HEADER, Name, Problem, Success};
+use reqwest::{
+    Method, Request,
+    header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue},
+};
+use tokio::time::{Instant, sleep};
+use url::Url;
+
+use crate::{
+    ConfigError, Error,
+    retry::{Backoff, Effect},
+    transport,
+};
+
+/// Where a server listens unless it is told otherwise.
+pub const DEFAULT_URL: &str = "http://127.0.0.1:7117";
+
+/// The server remembers a key for 10 minutes. A repeat after that would create everything again.
+const KEY_LIFE: Duration = Duration::from_secs(9 * 60);
+
+/// A connection to one server, as one token. Clones are cheap and share their connections.
+#[derive(Clone, Debug)]
+pub struct Client {
+    http: reqwest::Client,
+    url: Arc<str>,
+    headers: Arc<HeaderMap>,
+    timeout: Duration,
+    retry_for: Duration,
+}
+
+/// A request for [`Client::raw`].
+#[derive(Clone, Debug, Default)]
+pub struct RawRequest {
+    pub method: Method,
+    /// The path and query, such as `/v1/queues?limit=10`.
+    pub target: String,
+    pub body: Option<Vec<u8>>,
+    pub idempotency_key: Option<String>,
+}
+
+impl Client {
+    /// Checks `url` and `token`. Nothing is sent until the first call.
+    pub fn new(url: &str, token: &str) -> Result<Self, ConfigError> {
+        let url = Url::parse(url).map_err(|error| ConfigError::Url(format!("cannot be read ({error})")))?;
+        if !matches!(url.scheme(), "http" | "https") {
+            return Err(ConfigError::Url("does not start with http:// or https://".into()));
+        }
+        if url.query().or(url.fragment()).or(url.password()).is_some() || !url.username().is_empty() {
+            return Err(ConfigError::Url("has a user, a query or a fragment".into()));
+        }
+        let token = Some(token.trim()).filter(|token| !token.is_empty()).ok_or(ConfigError::Token)?;
+        let mut bearer = HeaderValue::try_from(format!("Bearer {token}")).map_err(|_| ConfigError::Token)?;
+        bearer.set_sensitive(true);
+        Ok(Self {
+            http: transport::connector(&url)?,
+            url: url.as_str().trim_end_matches('/').into(),
+            headers: Arc::new(HeaderMap::from_iter([(AUTHORIZATION, bearer)])),
+            timeout: Duration::from_secs(30),
+            retry_for: Duration::from_secs(30),
+        })
+    }
+
+    /// Reads `ANTEROOM_TOKEN`, and `ANTEROOM_URL` and `ANTEROOM_NAMESPACE` if they are set.
+    pub fn from_env() -> Result<Self, ConfigError> {
+        let read = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+        let token = read("ANTEROOM_TOKEN").ok_or(ConfigError::NoToken)?;
+        let client = Self::new(read("ANTEROOM_URL").as_deref().unwrap_or(DEFAULT_URL), &token)?;
+        match read("ANTEROOM_NAMESPACE") {
+            Some(name) => client.in_namespace(&name.parse().map_err(ConfigError::Namespace)?),
+            None => Ok(client),
+        }
+    }
+
+    /// Works in another namespace than `default`. Only the admin token has the choice.
+    pub fn in_namespace(mut self, name: &Name) -> Result<Self, ConfigError> {
+        // HTTP drops the spaces around a header's value, which would name another namespace.
+        let value = HeaderValue::from_bytes(name.as_bytes()).ok().filter(|_| name.trim_ascii().len() == name.len());
+        let value = value.ok_or_else(|| ConfigError::Namespace(format!("`{name}` starts or ends with a space")))?;
+        Arc::make_mut(&mut self.headers).insert(NAMESPACE_HEADER, value);
+        Ok(self)
+    }
+
+    /// How long one try may take beyond the call's own `wait`: by default 30 s.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    /// For how long after its first failure a call is tried again: by default 30 s. Zero means one try.
+    pub fn retry_for(self, retry_for: Duration) -> Self {
+        Self { retry_for, ..self }
+    }
+
+    /// The server's URL, without a slash at the end.
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    /// Makes a call. One that creates something gets a fresh idempotency key, so that its retries create nothing more.
+    pub async fn call<C: Call>(&self, call: C) -> Result<C::Answer, Error> {
+        self.call_ref(&call, None).await
+    }
+
+    /// Makes a creating call under the caller's own key, which still counts if the caller itself starts over.
+    pub async fn call_with_key<C: Call>(&self, call: C, idempotency_key: &str) -> Result<C::Answer, Error> {
+        self.call_ref(&call, Some(idempotency_key)).await
+    }
+
+    /// Makes a call that the caller wants to keep, under `idempotency_key` if one is given.
+    pub async fn call_ref<C: Call>(&self, call: &C, idempotency_key: Option<&str>) -> Result<C::Answer, Error> {
+        let fresh_key = || (C::SUCCESS == Success::Creates).then(|| format!("{:032x}", rand::random::<u128>()));
+        let request = self.prepare(RawRequest {
+            method: C::METHOD,
+            target: call.target(),
+            body: call.body().map(|body| serde_json::to_vec(body).expect("bodies are plain JSON")),
+            idempotency_key: idempotency_key.map(str::to_owned).or_else(fresh_key),
+        })?;
+        let effect = Effect::of(call);
+        serde_json::from_slice(&self.send(request, effect).await?).map_err(|error| {
+            let why = format!("the answer of {} cannot be read: {error}", self.url);
+            if effect == Effect::Reads { Error::Protocol(why) } else { Error::OutcomeUnknown(why) }
+        })
+    }
+
+    /// Sends any request, and returns the body of its answer. Without an idempotency key it is repeated only when it
+    /// is known to have changed nothing.
+    pub async fn raw(&self, request: RawRequest) -> Result<Vec<u8>, Error> {
+        let is_keyed = request.idempotency_key.is_some() && request.method == Method::POST;
+        self.send(self.prepare(request)?, if is_keyed { Effect::Repeatable } else { Effect::Once }).await
+    }
+
+    fn prepare(&self, RawRequest { method, target, body, idempotency_key }: RawRequest) -> Result<Request, Error> {
+        // The slash ends the host, so that no target can send the token elsewhere.
+        let url = Url::parse(&format!("{}/{}", self.url, target.trim_start_matches('/'))).map_err(|error| {
+            Error::Refused(Problem::new(Code::Malformed, format!("the path is not valid: {error}")))
+        })?;
+        let wait = url.query_pairs().find(|(name, _)| name == "wait").and_then(|(_, wait)| wait.parse().ok());
+        let mut request = Request::new(method, url);
+        *request.timeout_mut() = Some(self.timeout.saturating_add(wait.unwrap_or(api::Duration::ZERO).into()));
+        *request.headers_mut() = HeaderMap::clone(&self.headers);
+        if let Some(key) = idempotency_key {
+            let refusal =
+                |_| Error::Refused(Problem::invalid("Idempotency-Key", "a key cannot have control characters"));
+            request.headers_mut().insert(IDEMPOTENCY_HEADER, key.try_into().map_err(refusal)?);
+        }
+        if let Some(body) = body {
+            request.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+            *request.body_mut() = Some(body.into());
+        }
+        Ok(request)
+    }
+
+    async fn send(&self, request: Request, effect: Effect) -> Result<Vec<u8>, Error> {
+        let is_keyed = request.headers().contains_key(IDEMPOTENCY_HEADER);
+        let began = Instant::now();
+        let mut backoff = Backoff::default();
+        let mut first_failure = None;
+        // Once one try may have got through, a later "nothing was changed" speaks only for itself.
+        let mut doubt = None;
+        loop {
+            let copy = request.try_clone().expect("bodies are held in memory");
+            let error = match transport::exchange(&self.http, &self.url, copy).await {
+                Ok(body) => return Ok(body),
+                Err(Error::OutcomeUnknown(why)) if effect == Effect::Reads => Error::Unreachable(why),
+                Err(error @ Error::OutcomeUnknown(_)) if effect == Effect::Once => return Err(error),
+                Err(error @ Error::OutcomeUnknown(_)) => doubt.insert(error).clone(),
+                Err(Error::Refused(problem)) if !matches!(problem.code, Code::Unauthorized | Code::Forbidden) => {
+                    return Err(Error::Refused(problem));
+                }
+                Err(error) => error,
+            };
+            let pause = backoff.pause_after(&error);
+            let failing_for = first_failure.get_or_insert_with(Instant::now).elapsed();
+            let key_runs_out = is_keyed && doubt.is_some() && began.elapsed() + pause > KEY_LIFE;
+            if !error.is_temporary() || failing_for + pause > self.retry_for || key_runs_out {
+                return Err(doubt.unwrap_or(error));
+            }
+            tracing::debug!(%error, ?pause, "trying again");
+            sleep(pause).await;
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! The commonest calls, in few words.
+
+use anteroom_api::{
+    Batch, Duration, Id, Name, Wait, Watch,
+    mailboxes::{Message, NewMessage, SendMessages},
+    queues::{GetJob, Job, NewJob, PutJobs},
+};
+
+use crate::{Client, Error, Worker};
+
+/// Below the minute after which many proxies cut a silent request.
+pub(crate) const LONG_POLL: Duration = Duration::secs(25);
+
+impl Client {
+    /// Puts one job: a [`NewJob`], or just its [`Json`](anteroom_api::Json) payload.
+    pub async fn put(&self, queue: &Name, job: impl Into<NewJob>) -> Result<Job, Error> {
+        only(self.call(PutJobs { queue: queue.clone(), query: Wait::default(), body: Batch::one(job.into()) }).await?)
+    }
+
+    /// Puts up to 1,000 jobs, wholly or not at all.
+    pub async fn put_many(&self, queue: &Name, jobs: Vec<NewJob>) -> Result<Vec<Job>, Error> {
+        Ok(self.call(PutJobs { queue: queue.clone(), query: Wait::default(), body: Batch::many(jobs) }).await?.items)
+    }
+
+    /// Reads a job, with its payload and result.
+    pub async fn job(&self, id: Id) -> Result<Job, Error> {
+        self.call(GetJob { id, query: Watch::default() }).await
+    }
+
+    /// Waits until a job is done, dead or cancelled, however long that takes. Dropping the future ends the wait alone.
+    pub async fn job_ended(&self, id: Id) -> Result<Job, Error> {
+        loop {
+            let job = self.call(GetJob { id, query: Watch { wait: Some(LONG_POLL), after: None } }).await?;
+            if job.state.has_ended() {
+                return Ok(job);
+            }
+        }
+    }
+
+    /// Sends one message: a [`NewMessage`], or just its [`Json`](anteroom_api::Json) payload.
+    pub async fn send_message(&self, mailbox: &Name, message: impl Into<NewMessage>) -> Result<Message, Error> {
+        let body = Batch::one(message.into());
+        only(self.call(SendMessages { mailbox: mailbox.clone().into(), query: Wait::default(), body }).await?)
+    }
+
+    /// A worker for `queue`, to be set up and then run.
+    pub fn worker(&self, queue: Name) -> Worker {
+        Worker::new(self.clone(), queue)
+    }
+}
+
+fn only<T>(mut answer: Batch<T>) -> Result<T, Error> {
+    answer.items.pop().ok_or_else(|| Error::OutcomeUnknown("the answer is an empty list".into()))
+}
