@@ -1,0 +1,159 @@
+//! The commands that talk to a server, one file to a noun.
+
+mod api;
+mod job;
+mod mailbox;
+mod message;
+mod namespace;
+mod pool;
+mod queue;
+mod ticket;
+mod token;
+
+use std::io::{self, IsTerminal};
+
+use anteroom_api::{Call, MAX_BATCH, Page, Paging};
+use anteroom_client::Client;
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::{
+    connection::Connection,
+    exit::Exit,
+    output::{self, Listing, Output},
+    work,
+};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Put, read, cancel and retry jobs
+    #[command(subcommand)]
+    Job(Box<job::Command>),
+    /// Run a program for each job of a queue
+    Work(work::Work),
+    /// List, set up, pause and delete queues
+    #[command(subcommand)]
+    Queue(Box<queue::Command>),
+    /// Send, read and withdraw messages
+    #[command(subcommand)]
+    Message(message::Command),
+    /// Receive from, list, set up and delete mailboxes
+    #[command(subcommand)]
+    Mailbox(mailbox::Command),
+    /// Wait for a resource, hold it and give it back
+    #[command(subcommand)]
+    Ticket(ticket::Command),
+    /// List, set up and delete pools of resources
+    #[command(subcommand)]
+    Pool(pool::Command),
+    /// Make, list and revoke tokens
+    #[command(subcommand)]
+    Token(token::Command),
+    /// Make, list and delete namespaces
+    #[command(subcommand)]
+    Namespace(namespace::Command),
+    /// Make any call of the HTTP API
+    Api(api::Api),
+}
+
+impl Command {
+    pub async fn run(self, cx: &Context<'_>) -> Result<()> {
+        match self {
+            Self::Job(command) => command.run(cx).await,
+            Self::Work(command) => command.run(cx).await,
+            Self::Queue(command) => command.run(cx).await,
+            Self::Message(command) => command.run(cx).await,
+            Self::Mailbox(command) => command.run(cx).await,
+            Self::Ticket(command) => command.run(cx).await,
+            Self::Pool(command) => command.run(cx).await,
+            Self::Token(command) => command.run(cx).await,
+            Self::Namespace(command) => command.run(cx).await,
+            Self::Api(command) => command.run(cx).await,
+        }
+    }
+}
+
+/// What every command works with.
+pub struct Context<'a> {
+    pub client: Client,
+    pub out: Output,
+    pub connection: &'a Connection,
+}
+
+impl Context<'_> {
+    /// A client that waits out a restart, for use after the first answer.
+    pub fn patient(&self) -> Client {
+        self.connection.patient(&self.client)
+    }
+
+    /// Makes a call and shows its answer in full.
+    async fn show<C: Call>(&self, call: C) -> Result<()> {
+        self.out.object(&self.client.call(call).await?)
+    }
+
+    /// Makes a call and says in one line what it did.
+    async fn change<C: Call>(&self, call: C, brief: impl FnOnce(&C::Answer) -> String) -> Result<()> {
+        let answer = self.client.call(call).await?;
+        self.out.outcome(&answer, brief(&answer))
+    }
+
+    /// Shows the pages that `call` asks for.
+    async fn list<T: Serialize, C: Call<Answer = Page<T>>>(
+        &self,
+        Limit { limit, all }: Limit,
+        columns: &'static [&'static str],
+        call: impl Fn(Paging) -> C,
+    ) -> Result<()> {
+        let mut listing = Listing::new(self.out, columns);
+        let mut wanted = if all { u64::MAX } else { limit };
+        let mut cursor = None;
+        loop {
+            let page =
+                self.client.call(call(Paging { cursor, limit: Some(wanted.min(MAX_BATCH as u64) as u32) })).await?;
+            listing.add(&page.items)?;
+            wanted = wanted.saturating_sub(page.items.len() as u64);
+            cursor = page.next;
+            if cursor.is_none() || wanted == 0 {
+                break;
+            }
+        }
+        listing.finish()?;
+        if cursor.is_some() {
+            output::say(&format!("Stopped at {limit}; there may be more. Use --all or --limit."));
+        }
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy, clap::Args)]
+pub struct Limit {
+    /// List at most this many
+    #[arg(long, short = 'L', default_value_t = 100, value_name = "N")]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..))]
+    limit: u64,
+    /// List all
+    #[arg(long, conflicts_with = "limit")]
+    all: bool,
+}
+
+#[derive(Clone, Copy, clap::Args)]
+pub struct Confirm {
+    /// Do not ask first. Only a terminal is ever asked
+    #[arg(long, short)]
+    yes: bool,
+}
+
+impl Confirm {
+    fn ask(self, question: &str) -> Result<()> {
+        if self.yes || !io::stdin().is_terminal() || !io::stderr().is_terminal() {
+            return Ok(());
+        }
+        output::say(&format!("{question} [y/N]"));
+        let mut answer = String::new();
+        io::stdin().read_line(&mut answer)?;
+        match answer.trim().to_lowercase().as_str() {
+            "y" | "yes" => Ok(()),
+            _ => Err(Exit::Failure.because("nothing was deleted")),
+        }
+    }
+}

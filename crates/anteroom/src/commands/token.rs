@@ -1,0 +1,75 @@
+//! `anteroom token`
+
+use anteroom_api::{
+    Duration, Id, Tag,
+    tokens::{GetToken, Grant, IssueToken, ListTokens, NewToken, Revocation, RevokeToken, SetToken, TokenChanges},
+};
+use anyhow::Result;
+
+use super::{Context, Limit};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Make a token and print its secret, which is shown only now
+    Create {
+        #[command(flatten)]
+        grants: Grants,
+        /// Who owns what the token puts, sends and joins [default: the token's id]
+        #[arg(long)]
+        user: Option<Tag>,
+        /// How long it lives [default: as long as the token that makes it]
+        #[arg(long, value_name = "DURATION")]
+        expires_in: Option<Duration>,
+    },
+    /// List tokens, without their secrets
+    #[command(visible_alias = "ls")]
+    List(Limit),
+    /// Show a token, without its secret
+    #[command(visible_alias = "view")]
+    Get { id: Id },
+    /// Replace a token's grants
+    Set {
+        id: Id,
+        #[command(flatten)]
+        grants: Grants,
+    },
+    /// Revoke a token, with those that it issued
+    Revoke {
+        id: Id,
+        /// Let the tokens that it issued live on
+        #[arg(long)]
+        keep_issued: bool,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Grants {
+    /// A right, such as queues/emails:put, 'mailboxes/home-*:read', tokens:issue or admin; repeat it for several
+    #[arg(long = "grant", short, required = true, value_name = "GRANT")]
+    grants: Vec<Grant>,
+}
+
+impl Command {
+    pub async fn run(self, cx: &Context<'_>) -> Result<()> {
+        match self {
+            Self::Create { grants: Grants { grants }, user, expires_in } => {
+                let token =
+                    cx.client.call(IssueToken { body: NewToken { user, grants: Some(grants), expires_in } }).await?;
+                cx.out.outcome(&token, token.token.as_deref().unwrap_or_default())?;
+                cx.out.hint(format!("This is the secret of token {}. It is not shown again.", token.id));
+                Ok(())
+            }
+            Self::List(limit) => {
+                cx.list(limit, &["id", "user", "grants", "expires_at"], |query| ListTokens { query }).await
+            }
+            Self::Get { id } => cx.show(GetToken { id }).await,
+            Self::Set { id, grants: Grants { grants } } => {
+                cx.show(SetToken { id, body: TokenChanges { grants } }).await
+            }
+            Self::Revoke { id, keep_issued } => {
+                let query = Revocation { keep_issued: Some(keep_issued) };
+                cx.change(RevokeToken { id, query }, |_| format!("Revoked token {id}")).await
+            }
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! Which server to talk to, and with which token.
+
+use std::{
+    fs, io,
+    path::PathBuf,
+    thread::sleep,
+    time::{Duration, Instant},
+};
+
+use anteroom_api::{self as api, Name};
+use anteroom_client::{Client, ConfigError, DEFAULT_URL, is_loopback};
+use anyhow::{Context, Result};
+
+use crate::exit::Exit;
+
+pub const HEADING: &str = "Client options";
+
+/// Lets `anteroom serve & anteroom job put ...` work, and still tells a person soon that no server runs.
+const FIRST_CONTACT: Duration = Duration::from_secs(3);
+/// Long enough for a restart with a large backlog.
+const RESTART: Duration = Duration::from_secs(60);
+
+#[derive(clap::Args)]
+#[command(next_help_heading = HEADING)]
+pub struct Connection {
+    /// The server [default: the one in the data folder]
+    #[arg(long, global = true, env = "ANTEROOM_URL")]
+    url: Option<String>,
+    /// The namespace, for the admin token
+    #[arg(long, global = true, env = "ANTEROOM_NAMESPACE", value_name = "NAME")]
+    namespace: Option<String>,
+    /// The local server's data folder
+    #[arg(long, global = true, env = "ANTEROOM_DATA", default_value = "./anteroom-data", value_name = "DIR")]
+    data: PathBuf,
+    /// How long to try again while the server is away or busy [default: 3s, or 60s in a long command]
+    #[arg(long, global = true, env = "ANTEROOM_RETRY_FOR", value_name = "DURATION")]
+    retry_for: Option<api::Duration>,
+}
+
+impl Connection {
+    pub fn open(&self) -> Result<Client> {
+        let client = match (given(&self.url), variable("ANTEROOM_TOKEN")) {
+            (Some(url), Some(token)) => Client::new(url, &token)?,
+            (None, Some(token)) => Client::new(&self.nearby_url()?, &token)?,
+            (url, None) => self.as_local_admin(url)?,
+        };
+        let client = client.retry_for(self.retry_for(FIRST_CONTACT));
+        Ok(match given(&self.namespace) {
+            Some(name) => client.in_namespace(&name.parse::<Name>().map_err(ConfigError::Namespace)?)?,
+            None => client,
+        })
+    }
+
+    /// The client for the rest of a long command, once the server is known to exist.
+    pub fn patient(&self, client: &Client) -> Client {
+        client.clone().retry_for(self.retry_for(RESTART))
+    }
+
+    /// What lets a child's own `anteroom` commands reach the same server, from any folder.
+    pub fn for_children(&self, client: &Client) -> Result<Vec<(&'static str, std::ffi::OsString)>> {
+        let mut variables =
+            vec![("ANTEROOM_URL", client.url().into()), ("ANTEROOM_DATA", std::path::absolute(&self.data)?.into())];
+        variables.extend(given(&self.namespace).map(|name| ("ANTEROOM_NAMESPACE", name.into())));
+        Ok(variables)
+    }
+
+    fn retry_for(&self, default: Duration) -> Duration {
+        self.retry_for.map_or(default, Duration::from)
+    }
+
+    /// A folder that we merely happen to be in must not send the user's token to another machine.
+    fn nearby_url(&self) -> Result<String> {
+        match self.read("address") {
+            Ok(Some(address)) if is_loopback(&address) => Ok(address),
+            Ok(Some(address)) => Err(Exit::Invalid.because(format!(
+                "{} names {address}, which is not a loopback address: set ANTEROOM_URL to send ANTEROOM_TOKEN there",
+                self.data.display()
+            ))),
+            Ok(None) | Err(_) => Ok(DEFAULT_URL.to_owned()),
+        }
+    }
+
+    fn as_local_admin(&self, url: Option<&str>) -> Result<Client> {
+        let folder = self.data.display();
+        let began = Instant::now();
+        let address = loop {
+            match self.read("address")? {
+                Some(address) => break address,
+                None if url.is_some() && !self.data.exists() => {
+                    return Err(Exit::Denied.because("there is no token for that server: set ANTEROOM_TOKEN"));
+                }
+                None if began.elapsed() < self.retry_for(FIRST_CONTACT) => sleep(Duration::from_millis(20)),
+                None => {
+                    return Err(Exit::Unavailable.because(format!(
+                        "no server is running in {folder}\n\
+                         Start one with `anteroom serve`, name its folder with --data, \
+                         or set ANTEROOM_URL and ANTEROOM_TOKEN."
+                    )));
+                }
+            }
+        };
+        let from_variable = variable("ANTEROOM_ADMIN_TOKEN").filter(|_| url.is_some() || is_loopback(&address));
+        let Some(token) = from_variable.or(self.read("admin-token")?) else {
+            return Err(Exit::Denied.because(format!("{folder} holds no admin token: set ANTEROOM_TOKEN")));
+        };
+        let local = Client::new(&address, &token)?;
+        match url {
+            Some(url) if Client::new(url, "unsent")?.url() != local.url() => Err(Exit::Denied.because(format!(
+                "there is no token for {url}: set ANTEROOM_TOKEN. The admin token in {folder} goes only to {address}"
+            ))),
+            _ => Ok(local),
+        }
+    }
+
+    /// The one line of a file in the data folder, if it is there.
+    fn read(&self, name: &str) -> Result<Option<String>> {
+        let path = self.data.join(name);
+        match fs::read_to_string(&path) {
+            Ok(text) => Ok(Some(text.trim().to_owned()).filter(|line| !line.is_empty())),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(Exit::Denied.because(error.to_string()))
+                .with_context(|| format!("ANTEROOM_TOKEN is not set, and {} cannot be read", path.display())),
+        }
+    }
+}
+
+/// An empty variable counts as unset, as scripts expect.
+fn given(value: &Option<String>) -> Option<&str> {
+    value.as_deref().filter(|value| !value.is_empty())
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}

@@ -1,0 +1,50 @@
+//! Readers for the values of arguments.
+
+use std::{
+    fmt::Display,
+    fs::File,
+    io::{self, Read},
+    path::Path,
+    str::FromStr,
+};
+
+use anteroom_api::{Json, Patch, Target};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use serde::de::{DeserializeOwned, IntoDeserializer, value};
+
+/// Opens a text file, or standard input for `-`, as UTF-8. A byte order mark is obeyed and dropped.
+pub fn open_text(path: &Path) -> io::Result<impl Read + Send + use<>> {
+    let source: Box<dyn Read + Send> = if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+    Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source))
+}
+
+/// JSON as it is typed, or from `@FILE`, or from standard input with `@-`.
+pub fn json(argument: &str) -> Result<Json, String> {
+    match argument.strip_prefix('@') {
+        Some(path) => open_text(path.as_ref()).and_then(io::read_to_string).map_err(|error| error.to_string())?.parse(),
+        None => argument.parse().map_err(|why| format!(r#"{why}. Write it as '{{"name":"Ada"}}', '"text"' or @FILE"#)),
+    }
+}
+
+/// A setting's new value, or `default` to reset it.
+pub fn setting<T: FromStr<Err: Display>>(argument: &str) -> Result<Patch<T>, String> {
+    setting_with(argument, |text| text.parse::<T>().map_err(|why| why.to_string()))
+}
+
+pub fn setting_with<T>(argument: &str, read: impl Fn(&str) -> Result<T, String>) -> Result<Patch<T>, String> {
+    if argument == "default" { Ok(Patch::Reset) } else { read(argument).map(Patch::Set) }
+}
+
+/// A `notify` setting: `queue:NAME` or `mailbox:NAME`.
+pub fn target(argument: &str) -> Result<Patch<Target>, String> {
+    setting_with(argument, |text| match text.split_once(':') {
+        Some(("queue", name)) => name.parse().map(Target::Queue),
+        Some(("mailbox", name)) => name.parse().map(|name| Target::Mailbox { name, ttl: None }),
+        _ => Err("write queue:NAME or mailbox:NAME".to_owned()),
+    })
+}
+
+/// One of the API's words, such as a state.
+pub fn word<T: DeserializeOwned>(argument: &str) -> Result<T, value::Error> {
+    T::deserialize(argument.into_deserializer())
+}

@@ -1,0 +1,45 @@
+//! `--wait`, which may last longer than one request can.
+
+use std::time::Instant;
+
+use anteroom_api::{Duration, Watch};
+use anteroom_client::Error;
+
+/// Below the minute after which many proxies cut a silent request.
+pub const LONGEST_REQUEST: Duration = Duration::secs(25);
+
+#[derive(Clone, Copy, clap::Args)]
+pub struct WaitFlag {
+    /// Wait for the outcome, at most this long if a duration is given
+    #[arg(long, value_name = "DURATION", num_args = 0..=1)]
+    wait: Option<Option<Duration>>,
+}
+
+impl WaitFlag {
+    pub fn is_given(self) -> bool {
+        self.wait.is_some()
+    }
+
+    pub fn limit(self) -> Option<Duration> {
+        self.wait.flatten()
+    }
+
+    /// Asks again and again until the object is settled or the time is up. Without `--wait` it asks nothing.
+    pub async fn until<T>(
+        self,
+        mut object: T,
+        is_settled: impl Fn(&T) -> bool,
+        ask: impl AsyncFn(&T, Watch) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let began = Instant::now();
+        while self.is_given() && !is_settled(&object) {
+            let limit = std::time::Duration::from(self.limit().unwrap_or(Duration::MAX));
+            let wait = Duration::from(limit.saturating_sub(began.elapsed())).min(LONGEST_REQUEST);
+            if wait == Duration::ZERO {
+                break;
+            }
+            object = ask(&object, Watch { wait: Some(wait), after: None }).await?;
+        }
+        Ok(object)
+    }
+}

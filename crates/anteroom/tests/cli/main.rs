@@ -1,0 +1,11 @@
+//! The commands and the Rust client, against the real binary.
+
+mod client;
+mod connection;
+mod jobs;
+mod lines;
+mod nouns;
+mod peers;
+mod rig;
+mod work;
+mod worker;

@@ -1,0 +1,84 @@
+//! The commands for queues, mailboxes and pools, and `anteroom api`.
+
+use anteroom_testkit::until;
+use serde_json::json;
+
+use crate::rig::Rig;
+
+#[test]
+fn a_queue_is_set_up_paused_retried_purged_and_deleted() {
+    let rig = Rig::new();
+    let queue = rig.run("queue set q --max-attempts 1 --rate 100/1s --backoff-max 5m --timeout 1m --json").json();
+    assert_eq!((&queue["rate"], &queue["backoff"]["max"]), (&json!({"max": 100, "per": "1s"}), &json!("5m")));
+    let queue = rig.run("queue set q --timeout default --json").json();
+    assert_eq!((&queue["timeout"], &queue["max_attempts"]), (&json!("15m"), &json!(1)));
+
+    let id = rig.put(json!({}));
+    rig.run("queue pause q").ok();
+    rig.run("work q --until-empty -- false").fails(0, "0 failed");
+    rig.run("queue resume q").ok();
+    rig.run("work q --until-empty -- false").fails(0, "1 failed");
+    assert_eq!(rig.run("queue list").ok(), "q\t0\t0\t0\t0\t1\t0\tfalse");
+    rig.run("queue retry q").ok();
+    rig.job_when(&id, "ready");
+    rig.run("queue purge q --state ready").ok();
+    rig.job_when(&id, "cancelled");
+    rig.run("queue delete q").ok();
+    rig.run("queue get q").fails(3, "not_found");
+}
+
+#[test]
+fn messages_are_printed_in_order_and_then_acknowledged() {
+    let rig = Rig::new();
+    rig.write("pretty", "{\n  \"a\": \"b c\"\n}");
+    rig.run("message send box @pretty").ok();
+    let withdrawn = rig.run("message send box 2").ok();
+    rig.run("message send box 3").ok();
+    rig.run(&format!("message cancel {withdrawn}")).ok();
+    assert_eq!(rig.run("mailbox list").ok(), "box\t2\t1000");
+    assert_eq!(rig.run("mailbox read box").ok(), "{\"a\": \"b c\"}\n3");
+    assert_eq!(rig.run("message list box --state acked").ok().lines().count(), 2);
+    rig.run("mailbox read box --wait 100ms").fails(9, "no message");
+
+    let reader = rig.start("mailbox read box --follow");
+    assert_eq!(rig.run("message send box 4 --wait --json").json()["state"], "acked");
+    reader.terminate();
+    assert_eq!(reader.wait().ok(), "4");
+    rig.run("message send box 5 --ttl 100ms --wait").fails(8, "expired");
+
+    rig.run("mailbox set box --max-depth 1").ok();
+    rig.run("message send box 6").ok();
+    rig.run("message send box 7 --retry-for 0").fails(6, "mailbox_full");
+    rig.run("mailbox delete box").ok();
+    until("the mailbox is empty", || rig.run("mailbox get box --json").json()["depth"] == 0);
+}
+
+#[test]
+fn a_ticket_waits_its_turn_and_one_that_gives_up_leaves_the_line() {
+    let rig = Rig::new();
+    rig.run("pool set lab --resource scope").ok();
+    rig.run(r#"pool resource lab scope --holder-data {"port":7}"#).ok();
+    let first = rig.run("ticket join lab --user ada --wait").ok();
+    rig.run("ticket join lab --user eve --wait 100ms").fails(9, "ran out");
+    assert_eq!(rig.run("pool list").ok(), "lab\t0\t1\t0");
+
+    let second = rig.start("ticket join lab --user bob --wait --json");
+    until("bob is in line", || rig.run("ticket list lab --state waiting").ok().contains("bob"));
+    assert!(rig.run(&format!("ticket heartbeat {first}")).ok().contains("name=scope  data={\"port\":7}"));
+    rig.run(&format!("ticket release {first}")).ok();
+    assert_eq!(second.wait().json()["resources"][0]["name"], "scope");
+    rig.run(&format!("ticket heartbeat {first}")).fails(8, "has ended");
+    rig.run("pool delete lab").ok();
+    rig.run("pool get lab").fails(3, "not_found");
+}
+
+#[test]
+fn api_makes_any_call_and_prints_the_answer_or_the_problem() {
+    let rig = Rig::new();
+    let put = r#"api post /v1/queues/q/jobs {"payload":1.50} --idempotency-key k"#;
+    let id = rig.run(put).json()["id"].clone();
+    assert_eq!(rig.run(put).json()["id"], id);
+    assert!(rig.run(&format!("api GET v1/jobs/{}", id.as_str().unwrap())).ok().contains(r#""payload":1.50"#));
+    let refused = rig.run(r#"api PUT /v1/queues/q {"speed":1}"#);
+    assert!(refused.fails(2, "speed").stdout.contains(r#""code":"unknown_field""#));
+}
