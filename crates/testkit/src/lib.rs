@@ -3,11 +3,13 @@
 //! Begin with [`Server::start`] or [`Launch`], and send requests through [`Server::admin`].
 
 mod client;
+mod receiver;
 mod server;
 
 use std::time::{Duration, Instant};
 
 pub use client::{Client, Reply};
+pub use receiver::{Received, Receiver, respond};
 pub use rusqlite;
 use serde_json::Value;
 pub use server::{Launch, Refusal, Server};

@@ -3,6 +3,7 @@
 use std::{
     collections::BTreeMap,
     fs::{self, File},
+    io::{Seek, SeekFrom},
     path::{Path, PathBuf},
     process::{Child, Command, ExitStatus, Stdio},
 };
@@ -114,6 +115,13 @@ impl Server {
     /// Everything written to standard output and standard error, over all restarts.
     pub fn log(&self) -> String {
         String::from_utf8_lossy(&fs::read(self.log_path()).unwrap_or_default()).into_owned()
+    }
+
+    /// Reads the log from its present end onwards, as it is written.
+    pub fn follow_log(&self) -> File {
+        let mut log = File::open(self.log_path()).unwrap();
+        log.seek(SeekFrom::End(0)).unwrap();
+        log
     }
 
     pub fn admin_token(&self) -> String {
