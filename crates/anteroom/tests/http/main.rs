@@ -1,0 +1,17 @@
+//! The real binary, tested from outside through HTTP, signals and its data folder.
+
+mod conventions;
+mod crash;
+mod damage;
+mod idempotency;
+mod limits;
+mod logs;
+mod namespaces;
+mod nouns;
+mod routes;
+mod shutdown;
+mod starting;
+mod support;
+mod tokens;
+mod waiting;
+mod webhooks;

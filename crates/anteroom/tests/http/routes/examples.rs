@@ -1,0 +1,107 @@
+//! A valid request for each route, and the grants that open it.
+
+use super::{Objects, Route};
+use crate::support::*;
+
+#[derive(Clone)]
+pub struct Example {
+    pub method: String,
+    /// The route's path, and the value of each of its parameters.
+    template: String,
+    pub path: Vec<(String, String)>,
+    pub query: Vec<(String, String)>,
+    /// Null for none.
+    pub body: Value,
+    /// Each single grant that is enough for the objects' owner, as `KIND:ACTION`. `admin` goes without saying.
+    pub opened_by: &'static [&'static str],
+}
+
+impl Example {
+    pub fn target(&self) -> String {
+        let fill = |path: String, (name, value): &(String, String)| path.replace(&format!("{{{name}}}"), value);
+        let query: Vec<_> = self.query.iter().map(|(name, value)| format!("{name}={value}")).collect();
+        let target = format!("{}?{}", self.path.iter().fold(self.template.clone(), fill), query.join("&"));
+        target.trim_end_matches('?').to_owned()
+    }
+
+    #[track_caller]
+    pub fn send(&self, client: &Client) -> Reply {
+        self.send_body(client, if self.body.is_null() { String::new() } else { self.body.to_string() })
+    }
+
+    #[track_caller]
+    pub fn send_body(&self, client: &Client, body: impl AsRef<[u8]>) -> Reply {
+        client.send(&self.method, &self.target(), body)
+    }
+}
+
+pub fn of(route: &Route, objects: &Objects) -> Example {
+    let name = &objects.name;
+    let value = |parameter: &str| match (route.path.split('/').nth(2).unwrap(), parameter) {
+        ("jobs", "id") if route.name == "RetryJob" => &objects.dead_job,
+        ("jobs", "id") => &objects.job,
+        ("leases", "lease") => &objects.lease,
+        ("messages", "id") => &objects.message,
+        ("tickets", "id") => &objects.ticket,
+        ("tokens", "id") => &objects.token,
+        ("namespaces", "name") => &objects.namespace,
+        ("queues", "queue") | ("mailboxes", "mailbox") | ("pools", "pool" | "name") => name,
+        _ => panic!("say here what `{parameter}` is in {}", route.path),
+    };
+    let query = match route.name.as_str() {
+        "DeleteJobs" => vec![("state", "dead")],
+        "ReadMessages" => vec![("ack", &*objects.cursor)],
+        "ListMessages" => vec![("mailbox", &**name)],
+        _ => vec![],
+    };
+    let body = match route.name.as_str() {
+        "PutJobs" | "SendMessages" => json!({"payload": 1}),
+        "ClaimJobs" => json!({"complete": [objects.lease]}),
+        "RenewLease" => json!({"progress": 1}),
+        "CompleteJob" => json!({"result": 1, "then": [{"queue": name}]}),
+        "FailJob" => json!({"error": "no"}),
+        "SetQueue" => json!({"paused": true}),
+        "AckMessages" => json!({"cursor": objects.cursor}),
+        "SetMailbox" => json!({"max_depth": 5}),
+        "SetPool" => json!({"resources": [{"name": "new"}]}),
+        "SetResource" => json!({"enabled": false}),
+        "JoinPool" => json!({}),
+        "IssueToken" | "SetToken" => json!({"grants": []}),
+        _ => Value::Null,
+    };
+    assert_eq!(body.is_null(), route.body_schema().is_none(), "give {} an example body here", route.name);
+    Example {
+        method: route.method.clone(),
+        template: route.path.clone(),
+        path: route.parameters("path").iter().map(|(name, _)| (name.to_string(), value(name).clone())).collect(),
+        query: query.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect(),
+        body,
+        opened_by: opened_by(&route.name),
+    }
+}
+
+fn opened_by(route: &str) -> &'static [&'static str] {
+    match route {
+        "PutJobs" | "GetJob" | "CancelJob" | "ListJobs" => &["queues:put", "queues:manage"],
+        "ClaimJobs" | "RenewLease" | "FailJob" | "ReleaseJob" => &["queues:work", "queues:manage"],
+        // Its example also puts a job.
+        "CompleteJob" => &["queues:manage"],
+        "GetQueue" | "ListQueues" => &["queues:manage"],
+        "SetQueue" | "DeleteQueue" | "DeleteJobs" | "RetryJob" | "RetryQueue" => &["queues:manage"],
+
+        "SendMessages" | "GetMessage" | "CancelMessage" | "ListMessages" => &["mailboxes:send", "mailboxes:manage"],
+        "ReadMessages" | "AckMessages" => &["mailboxes:read", "mailboxes:manage"],
+        "GetMailbox" => &["mailboxes:send", "mailboxes:read", "mailboxes:manage"],
+        "SetMailbox" | "DeleteMailbox" | "ListMailboxes" => &["mailboxes:manage"],
+
+        "GetPool" | "ListPools" | "JoinPool" | "ListTickets" => &["pools:join", "pools:manage"],
+        "GetTicket" | "RenewTicket" | "EndTicket" => &["pools:join", "pools:manage"],
+        "SetPool" | "DeletePool" | "SetResource" => &["pools:manage"],
+
+        "IssueToken" | "ListTokens" => &["tokens:issue"],
+        // The token aimed at has the `admin` grant, which is beyond a mere issuer.
+        "GetToken" | "SetToken" | "RevokeToken" => &[],
+        "SetNamespace" | "GetNamespace" | "ListNamespaces" | "DeleteNamespace" => &[],
+        _ => panic!("say here which grants open {route}"),
+    }
+}

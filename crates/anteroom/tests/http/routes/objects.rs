@@ -1,0 +1,66 @@
+//! One object of every kind, for the examples to aim at.
+
+use crate::support::*;
+
+/// The user who owns the objects.
+pub const OWNER: &str = "the-owner";
+
+/// In every payload, and in the resource's data.
+pub const CONTENT: &str = "confidential";
+
+pub struct Objects {
+    pub namespace: String,
+    /// Of the queue, the mailbox, the pool and its resource.
+    pub name: String,
+    pub job: String,
+    pub dead_job: String,
+    pub running_job: String,
+    pub lease: String,
+    pub message: String,
+    pub cursor: String,
+    pub ticket: String,
+    pub token: String,
+}
+
+impl Objects {
+    /// Makes a namespace and fills it. Returns the admin's client for it too.
+    pub fn make(server: &Server, namespace: &str, name: &str) -> (Self, Client) {
+        let admin = server.admin().namespace(namespace);
+        let issued = admin.issue(OWNER, &["admin"]);
+        let owner = server.anonymous().with_token(text(&issued["token"]));
+        let pool = json!({"alive_timeout": "1h", "resources": [{"name": name, "data": CONTENT}]});
+        owner.put(&format!("/v1/pools/{name}"), pool).expect(201);
+        let objects = Self {
+            namespace: namespace.to_owned(),
+            name: name.to_owned(),
+            dead_job: owner.dead_job(name),
+            running_job: owner.put_job(name, json!(CONTENT)),
+            lease: owner.lease(name),
+            job: owner.put_job(name, json!(CONTENT)),
+            message: owner.send_message(name, json!(CONTENT)),
+            cursor: text(&owner.poll(name, "ack=")["cursor"]).to_owned(),
+            ticket: owner.join(name),
+            token: id(&issued),
+        };
+        (objects, admin)
+    }
+
+    /// Well-formed names and ids of objects that exist nowhere.
+    pub fn missing(server: &Server, name: &str) -> Self {
+        let (objects, _) = Self::make(server, "deleted-tenant", name);
+        server.admin().delete("/v1/namespaces/deleted-tenant").expect(200);
+        objects
+    }
+
+    /// Longer ones come first, since they may hold shorter ones.
+    pub fn ids(&self) -> [&str; 8] {
+        let Self { lease, cursor, job, dead_job, running_job, message, ticket, token, .. } = self;
+        [lease, cursor, job, dead_job, running_job, message, ticket, token]
+    }
+
+    /// An answer without the words that only repeat the request.
+    pub fn blank_out(&self, answer: &str) -> String {
+        let words = self.ids().into_iter().chain([&*self.namespace, &self.name]);
+        words.fold(answer.to_owned(), |answer, word| answer.replace(word, "…"))
+    }
+}
