@@ -31,7 +31,7 @@ pub struct Connection {
     namespace: Option<String>,
     /// The local server's data folder
     #[arg(long, global = true, env = "ANTEROOM_DATA", default_value = "./anteroom-data", value_name = "DIR")]
-    data: PathBuf,
+    pub data: PathBuf,
     /// How long to try again while the server is away or busy [default: 3s, or 60s in a long command]
     #[arg(long, global = true, env = "ANTEROOM_RETRY_FOR", value_name = "DURATION")]
     retry_for: Option<api::Duration>,

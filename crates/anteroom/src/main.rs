@@ -5,6 +5,7 @@ mod connection;
 mod exit;
 mod output;
 mod put_lines;
+mod serve;
 mod signals;
 mod values;
 mod waiting;
@@ -42,6 +43,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Serve(Box<serve::Serve>),
     #[command(flatten)]
     Client(commands::Command),
 }
@@ -49,6 +51,7 @@ enum Command {
 fn main() -> ExitCode {
     let Cli { command, connection, json } = Cli::parse();
     let outcome = match command {
+        Command::Serve(serve) => serve.run(connection.data),
         Command::Client(command) => run_client(command, &connection, Output::new(json)),
     };
     exit::conclude(outcome)

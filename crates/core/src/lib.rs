@@ -1,0 +1,36 @@
+//! Anteroom's rules: every record of one namespace, in memory, and what each call does to them.
+//!
+//! The core has no I/O, clock, threads or randomness of its own. It is given the time and a seed, and returns its
+//! effects as [`Batch`]es: changes to store, and answers to send once they are durable.
+
+mod base;
+mod bulk;
+mod load;
+mod log;
+mod mailboxes;
+mod namespace;
+mod pools;
+mod prelude;
+mod queues;
+mod state;
+mod subject;
+mod targets;
+#[cfg(test)]
+mod tests;
+mod tokens;
+
+pub use base::{
+    Draft, Limits, Op,
+    clock::Now,
+    draft::Source,
+    list::page,
+    op::check,
+    receipts::IdempotencyKey,
+    step::Room,
+    waiters::{Reply, WaitId},
+};
+pub use load::Loader;
+pub use log::{Answer, Batch, Blob, Cleaning};
+pub use namespace::{Core, Request};
+pub use queues::{AllowList, Delivery, TakeDeliveries, secret_bytes};
+pub use tokens::{Credential, TokenHash};

@@ -1,0 +1,13 @@
+//! Anteroom's server: an engine around each namespace's core, HTTP in front of them, and the webhook sender.
+
+mod config;
+mod data_folder;
+mod engine;
+mod http;
+mod namespaces;
+mod server;
+mod webhooks;
+
+pub use anteroom_core::{AllowList, Limits};
+pub use config::Config;
+pub use server::{Server, StartError};

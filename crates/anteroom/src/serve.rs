@@ -1,0 +1,143 @@
+//! `anteroom serve`: the server's flags, logs, runtime and signals.
+
+use std::{
+    io::{IsTerminal, stderr},
+    path::PathBuf,
+};
+
+use anteroom_server::{AllowList, Config, Server};
+use anyhow::Context;
+use bytesize::ByteSize;
+use clap::value_parser;
+use tokio::signal::unix::{SignalKind, signal};
+use tracing_subscriber::EnvFilter;
+
+const LIMITS: &str = "Limits";
+
+/// Run the server
+///
+/// The admin token is ANTEROOM_ADMIN_TOKEN, or else is made on first start and kept in the data folder. ANTEROOM_LOG
+/// sets the log level: error, warn, info (the default), debug or trace.
+#[derive(clap::Args)]
+pub struct Serve {
+    /// The address to serve on
+    #[arg(long, env = "ANTEROOM_LISTEN", default_value = "127.0.0.1:7117", value_name = "HOST:PORT")]
+    listen: String,
+    /// Hosts and networks that webhooks may reach though they are not public
+    #[arg(long, env = "ANTEROOM_WEBHOOK_ALLOW", value_name = "HOST|CIDR,...")]
+    webhook_allow: Option<AllowList>,
+
+    /// The largest payload, result or error [default: 1MiB]
+    #[arg(long, env = "ANTEROOM_MAX_PAYLOAD", value_name = "SIZE", value_parser = one_value, help_heading = LIMITS)]
+    max_payload: Option<usize>,
+    /// The largest request body [default: 16MiB]
+    #[arg(long, env = "ANTEROOM_MAX_REQUEST", value_name = "SIZE", value_parser = one_value, help_heading = LIMITS)]
+    max_request: Option<usize>,
+    /// The most payloads in one answer [default: 16MiB]
+    #[arg(long, env = "ANTEROOM_MAX_ANSWER", value_name = "SIZE", value_parser = one_value, help_heading = LIMITS)]
+    max_answer: Option<usize>,
+    /// The largest `progress`, `labels`, `headers` or `data` [default: 4KiB]
+    #[arg(long, env = "ANTEROOM_MAX_FIELD", value_name = "SIZE", value_parser = one_value, help_heading = LIMITS)]
+    max_field: Option<usize>,
+    /// The deepest nesting of a payload [default: 128]
+    #[arg(long, env = "ANTEROOM_MAX_NESTING", value_name = "N", help_heading = LIMITS)]
+    max_nesting: Option<usize>,
+    /// How many errors are kept per job [default: 10]
+    #[arg(long, env = "ANTEROOM_MAX_ERRORS", value_name = "N", value_parser = value_parser!(u16).range(..=1000), help_heading = LIMITS)]
+    max_errors: Option<u16>,
+    /// The most waiting requests [default: a little under the limit on open files]
+    #[arg(long, env = "ANTEROOM_MAX_WAITING", value_name = "N", help_heading = LIMITS)]
+    max_waiting: Option<usize>,
+    /// The most waiting requests of one issued token [default: 90% of --max-waiting]
+    #[arg(long, env = "ANTEROOM_MAX_WAITING_PER_TOKEN", value_name = "N", help_heading = LIMITS)]
+    max_waiting_per_token: Option<usize>,
+    /// How many done and cancelled jobs a namespace keeps [default: 1000000]
+    #[arg(long, env = "ANTEROOM_KEEP_JOBS", value_name = "N", help_heading = LIMITS)]
+    keep_jobs: Option<usize>,
+    /// How many ended messages a namespace keeps [default: 1000000]
+    #[arg(long, env = "ANTEROOM_KEEP_MESSAGES", value_name = "N", help_heading = LIMITS)]
+    keep_messages: Option<usize>,
+    /// The memory budget for records [default: half of the machine's or container's]
+    #[arg(long, env = "ANTEROOM_MEMORY", value_name = "SIZE", help_heading = LIMITS)]
+    memory: Option<ByteSize>,
+    /// Refuse new work with less free disk space than this [default: 64MiB]
+    #[arg(long, env = "ANTEROOM_MIN_FREE_DISK", value_name = "SIZE", help_heading = LIMITS)]
+    min_free_disk: Option<ByteSize>,
+    /// How far a log may grow past twice its live data before it is cleaned [default: 4MiB]
+    #[arg(long, env = "ANTEROOM_LOG_SLACK", value_name = "SIZE", value_parser = slack, help_heading = LIMITS)]
+    log_slack: Option<usize>,
+}
+
+fn size_within(text: &str, least: ByteSize, most: ByteSize) -> Result<usize, String> {
+    let size: ByteSize = text.parse().map_err(|_| "write a number of bytes, or a size such as 64KiB or 2MiB")?;
+    if !(least..=most).contains(&size) {
+        return Err(format!("it must be from {least} to {most}"));
+    }
+    Ok(size.as_u64() as usize)
+}
+
+/// The size of something that is held in memory whole, and stored as one value.
+fn one_value(text: &str) -> Result<usize, String> {
+    size_within(text, ByteSize::b(1), ByteSize::mib(256))
+}
+
+/// Every commit has a header, so a log without any slack could be cleaned for ever.
+fn slack(text: &str) -> Result<usize, String> {
+    size_within(text, ByteSize::kib(4), ByteSize::gib(2))
+}
+
+impl Serve {
+    pub fn run(self, data: PathBuf) -> anyhow::Result<()> {
+        let filter =
+            EnvFilter::builder().with_env_var("ANTEROOM_LOG").with_default_directive(tracing::Level::INFO.into());
+        let filter = filter.from_env().context("ANTEROOM_LOG is not a log level such as `debug`")?;
+        let logs = tracing_subscriber::fmt().with_env_filter(filter).with_target(false).with_writer(stderr);
+        logs.with_ansi(stderr().is_terminal()).init();
+
+        let config = self.config(data);
+        let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
+        let outcome = runtime.block_on(async {
+            let server = Server::start(config).await?;
+            // Until here a signal ends the process at once, which loses nothing and spares a long load.
+            let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+            let stop = async {
+                tokio::select! {
+                    _ = terminate.recv() => {}
+                    _ = interrupt.recv() => {}
+                }
+            };
+            server.run(stop).await;
+            Ok(())
+        });
+        // Everything is stored. Freeing millions of records one by one would only delay the next start.
+        runtime.shutdown_background();
+        outcome
+    }
+
+    fn config(self, data: PathBuf) -> Config {
+        fn set<T>(setting: &mut T, given: Option<T>) {
+            if let Some(given) = given {
+                *setting = given;
+            }
+        }
+
+        let mut config = Config::for_this_machine(self.listen, data);
+        config.admin_token = std::env::var_os("ANTEROOM_ADMIN_TOKEN").map(|token| token.to_string_lossy().into_owned());
+        set(&mut config.max_request, self.max_request);
+        set(&mut config.max_waiting, self.max_waiting);
+        set(&mut config.memory, self.memory.map(|size| usize::try_from(size.as_u64()).unwrap_or(usize::MAX)));
+        set(&mut config.min_free_disk, self.min_free_disk.map(|size| size.as_u64()));
+        let limits = &mut config.limits;
+        set(&mut limits.payload, self.max_payload);
+        set(&mut limits.answer, self.max_answer);
+        set(&mut limits.field, self.max_field);
+        set(&mut limits.nesting, self.max_nesting);
+        set(&mut limits.errors, self.max_errors.map(usize::from));
+        set(&mut limits.waiting_per_token, self.max_waiting_per_token.or(self.max_waiting.map(Config::token_share)));
+        set(&mut limits.keep_jobs, self.keep_jobs);
+        set(&mut limits.keep_messages, self.keep_messages);
+        set(&mut limits.log_slack, self.log_slack.map(|bytes| bytes as u64));
+        set(&mut limits.webhook_allow, self.webhook_allow);
+        config
+    }
+}

@@ -1,0 +1,55 @@
+//! The one way to list.
+
+use std::{fmt::Display, str::FromStr};
+
+use anteroom_api::{Cursor, MAX_BATCH, Name, Page, Pattern};
+
+use super::{Result, Sorted, limits::in_range};
+
+const DEFAULT_LIMIT: u32 = 100;
+
+/// How many candidates one call looks at before it answers with a short page.
+const SCAN: usize = 4 * MAX_BATCH;
+
+/// One page. `candidates` gives keys in order from after the cursor's, and `show` keeps those that belong in the list.
+pub fn page<K: Display + FromStr, I: Iterator<Item = K>, T>(
+    cursor: Option<&Cursor>,
+    limit: Option<u32>,
+    candidates: impl FnOnce(Option<K>) -> I,
+    mut show: impl FnMut(&K) -> Option<T>,
+) -> Result<Page<T>> {
+    in_range("limit", limit, 1..=MAX_BATCH as u32)?;
+    let limit = limit.unwrap_or(DEFAULT_LIMIT) as usize;
+    let mut candidates = candidates(cursor.map(Cursor::key).transpose()?.flatten());
+    let (mut items, mut last) = (Vec::new(), None);
+    for key in candidates.by_ref().take(SCAN) {
+        items.extend(show(&key));
+        last = Some(key);
+        if items.len() == limit {
+            break;
+        }
+    }
+    Ok(Page { items, next: candidates.next().and(last).map(|key| Cursor::after(&key)) })
+}
+
+/// The names above `after` that match a pattern, in order.
+///
+/// Others are never even candidates, since the cursor of a short page would give one away.
+pub fn names_matching<'a, V>(
+    names: &'a Sorted<Name, V>,
+    patterns: Vec<&'a Pattern>,
+    after: Option<Name>,
+) -> impl Iterator<Item = Name> + 'a {
+    let next = move |after: Option<&Name>| {
+        let first_match = |pattern: &&Pattern| {
+            let from: &str = match pattern {
+                Pattern::Exact(name) => name,
+                Pattern::Prefix(prefix) => prefix,
+            };
+            let (name, _) = names.skipping(|name| **name < *from || Some(name) <= after).next()?;
+            pattern.matches(name).then_some(name)
+        };
+        patterns.iter().filter_map(first_match).min().cloned()
+    };
+    std::iter::successors(next(after.as_ref()), move |name| next(Some(name)))
+}

@@ -1,0 +1,34 @@
+//! The mechanism that every noun shares.
+
+pub mod clock;
+pub mod deadlines;
+pub mod draft;
+pub mod history;
+pub mod limits;
+pub mod list;
+pub mod op;
+pub mod receipts;
+pub mod record;
+pub mod roster;
+pub mod sorted;
+pub mod step;
+pub mod table;
+pub mod topics;
+pub mod waiters;
+
+pub use clock::{Clock, Steady};
+pub use deadlines::{Alarms, Due};
+pub use draft::Draft;
+pub use limits::Limits;
+pub use op::{Look, Op, Park, Ran};
+pub use record::{EndTime, Kind, News, Owner, Record};
+pub use roster::Roster;
+pub use sorted::Sorted;
+pub use step::{STEP_RECORDS, Step};
+pub use table::Table;
+pub use topics::Topic;
+
+/// Seeded at random against flooding, so a rule may look things up in one but never walk it.
+pub type Map<K, V> = foldhash::HashMap<K, V>;
+
+pub type Result<T, E = anteroom_api::Problem> = std::result::Result<T, E>;

@@ -1,0 +1,48 @@
+//! Rebuilds a namespace from its log.
+
+use std::sync::Arc;
+
+use anteroom_api::Name;
+
+use crate::{
+    Core, Limits, Now,
+    base::{Clock, Step, receipts},
+    log::format::{Header, Reader},
+    state::State,
+};
+
+/// Takes a log's commits in order, and then becomes the [`Core`]. It reads no payload.
+pub struct Loader {
+    state: State,
+    step: Step,
+    header: Header,
+}
+
+impl Loader {
+    /// `seed` must be unpredictable, since leases and tokens are drawn from it.
+    pub fn new(namespace: Name, limits: Arc<Limits>, now: Now, seed: [u8; 32]) -> Self {
+        Self { state: State::default(), step: Step::new(namespace, limits, now, seed), header: Header::default() }
+    }
+
+    /// An error completes the sentence "commit 7 ...".
+    pub fn replay(&mut self, seq: u64, changes: &[u8]) -> Result<(), String> {
+        let mut reader = Reader(changes);
+        self.header = reader.header()?;
+        while let Some((kind, id, version)) = reader.change()? {
+            let unknown = || format!("holds a record of kind {}, from a newer Anteroom", kind.0);
+            self.state.table(kind).ok_or_else(unknown)?.replay(id, version, &mut reader, &mut self.step)?;
+        }
+        self.step.journal.replayed(seq, &self.header, changes.len());
+        Ok(())
+    }
+
+    /// Builds the indexes. That has to wait until now, because the cleaner reorders the log.
+    pub fn finish(self, now: Now) -> Core {
+        let Self { mut state, mut step, header } = self;
+        step.clock = Clock::new(now, header.skew_micros);
+        state.tables().into_iter().for_each(|table| table.revive(&mut step));
+        step.journal.payloads.resume(header.payload_end);
+        receipts::pin_all(&mut state, &mut step);
+        Core::new(state, step)
+    }
+}

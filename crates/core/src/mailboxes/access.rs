@@ -1,0 +1,43 @@
+//! Finding a mailbox or message for a caller.
+
+use anteroom_api::{
+    Code, Id, Name, Pattern, Problem,
+    mailboxes::MailboxName,
+    tokens::{Action, Noun},
+};
+
+use super::Message;
+use crate::{base::Result, state::State, tokens::Caller};
+
+/// The mailbox that a path means, if the caller may do `action` there.
+pub fn resolve<'a>(mailbox: &'a MailboxName, caller: &'a Caller, action: Action) -> Result<&'a Name> {
+    if let MailboxName::Named(name) = mailbox {
+        return caller.require(Noun::Mailboxes, name, action).map(|()| name);
+    }
+    let mut patterns = caller.patterns(Noun::Mailboxes, action);
+    match patterns.next() {
+        Some(first @ Pattern::Exact(name)) if patterns.all(|other| other == first) => Ok(name),
+        Some(_) => {
+            let detail = format!("this token may {action} more than one mailbox, so `me` is unclear: name the mailbox");
+            Err(Problem::new(Code::AmbiguousMailbox, detail))
+        }
+        None => {
+            let detail = format!("`me` needs a token with one grant such as `mailboxes/NAME:{action}`; this has none");
+            Err(Problem::new(Code::NoMailbox, detail))
+        }
+    }
+}
+
+/// Whether the caller manages the message's mailbox, or sent the message as the same user.
+pub fn may_handle(message: &Message, caller: &Caller) -> bool {
+    caller.may_handle(Noun::Mailboxes, &message.mailbox, Action::Send, message.user.as_ref())
+}
+
+pub fn find_message<'a>(state: &'a State, id: Id, caller: &Caller) -> Result<&'a Message> {
+    caller.require_some(Noun::Mailboxes, Action::Send)?;
+    state
+        .messages
+        .get(id)
+        .filter(|message| may_handle(message, caller))
+        .ok_or_else(|| Problem::not_found("message", id))
+}

@@ -1,0 +1,69 @@
+//! The changes in a message's life, apart from being handed out.
+
+use anteroom_api::{Duration, Id, Name, mailboxes::MessageState};
+
+use super::{Message, settings};
+use crate::{
+    base::{EndTime, News, Steady, Step},
+    bulk::Stretch,
+    log::Blob,
+    state::State,
+    targets::Post,
+};
+
+const DEFAULT_MAX_DELIVERIES: u16 = 10;
+
+/// A message that has just been sent.
+pub fn queued(mailbox: &Name, payload: Blob, ttl: Option<Duration>, step: &Step) -> Message {
+    Message {
+        mailbox: mailbox.clone(),
+        payload,
+        state: MessageState::Queued,
+        deliveries: 0,
+        max_deliveries: DEFAULT_MAX_DELIVERIES,
+        is_event: false,
+        expires_at: ttl.map(|ttl| step.now() + ttl),
+        user: None,
+        ended_at: None,
+        owner: None,
+        delivered_at: Steady::default(),
+    }
+}
+
+/// Sends a message of the server's own. It cannot be refused, so it may fill the mailbox twice over, and then fails.
+pub fn post(state: &mut State, mailbox: &Name, ttl: Option<Duration>, post: Post, step: &mut Step) -> Id {
+    let overflows = state.messages.index().depth(mailbox) >= 2 * u64::from(settings::of(state, mailbox).max_depth);
+    let message = Message { is_event: post.is_event, owner: post.owner, ..queued(mailbox, post.payload, ttl, step) };
+    let id = state.messages.insert(message, step);
+    if overflows {
+        end(state, id, MessageState::Failed, step);
+    }
+    id
+}
+
+/// The one way in which a message ends. One that has ended stays as it is.
+pub fn end(state: &mut State, id: Id, ending: MessageState, step: &mut Step) {
+    if state.messages[id].state.has_ended() {
+        return;
+    }
+    let at = EndTime::now(&step.clock);
+    let owner = state.messages.update(id, step, |message| {
+        (message.state, message.ended_at) = (ending, Some(at));
+        message.owner
+    });
+    if let Some(owner) = owner {
+        state.tell(owner, News { of: id, succeeded: ending == MessageState::Acked }, step);
+    }
+}
+
+/// One stretch of the deletion of a mailbox's messages. Returns them.
+pub fn delete_some(state: &mut State, mailbox: &Name, stretch: Stretch, step: &mut Step) -> Vec<Id> {
+    let ids = stretch.of(state.messages.index().in_state(mailbox, None, stretch.after));
+    for &id in &ids {
+        let unfinished = state.messages.remove(id, step).filter(|message| !message.state.has_ended());
+        if let Some(owner) = unfinished.and_then(|message| message.owner) {
+            state.tell(owner, News { of: id, succeeded: false }, step);
+        }
+    }
+    ids
+}

@@ -1,0 +1,235 @@
+//! One namespace at work: the steps that calls, alarms and the cleaner take.
+
+use std::time::Duration;
+
+use anteroom_api::Problem;
+
+use crate::{
+    Answer, Batch, Cleaning, Credential, IdempotencyKey, Now, Op, Reply, Room, Source, WaitId,
+    base::{
+        Ran, Result, STEP_RECORDS, Steady, Step,
+        deadlines::Alarm,
+        history::trim_excess,
+        receipts,
+        table::AnyTable,
+        waiters::{Open, Waiters},
+    },
+    log::Cleaner,
+    state::State,
+    tokens::{self, Caller},
+};
+
+/// A call that has passed [`check`](crate::check), with who makes it.
+pub struct Request<O> {
+    pub op: O,
+    pub credential: Credential,
+    pub key: Option<IdempotencyKey>,
+}
+
+/// The records of one namespace, and the calls that wait on them.
+pub struct Core {
+    pub(crate) state: State,
+    pub(crate) step: Step,
+    waiters: Waiters,
+    cleaner: Cleaner,
+}
+
+impl Core {
+    pub(crate) fn new(state: State, step: Step) -> Self {
+        let mut core = Self { cleaner: Cleaner::new(&step.journal), state, step, waiters: Waiters::default() };
+        core.settle();
+        core
+    }
+
+    pub fn authenticate(&mut self, now: Now, credential: &Credential) -> Result<(), Problem> {
+        self.tick(now);
+        tokens::authenticate(&self.state, credential, &self.step).map(drop)
+    }
+
+    /// Makes a call. Its outcome goes to `reply` with a later batch. Returns its name if it waits.
+    pub fn apply<O: Op>(&mut self, now: Now, request: Request<O>, reply: impl Reply<O::Output>) -> Option<WaitId> {
+        // No call may see a lease or a hold that has already run out.
+        self.tick(now);
+        let Request { mut op, credential, key } = request;
+        let until = self.step.now() + op.wait().unwrap_or_default();
+        let waiter = match self.run(&mut op, &credential, key, until) {
+            Ok((caller, ran)) => {
+                op.enter(&ran, &mut self.state, &mut self.step);
+                self.tend_touched();
+                let call = Open { op, ran, credential, reply };
+                self.waiters.open(call, &caller, until, &mut self.state, &mut self.step)
+            }
+            Err(problem) => {
+                self.step.journal.answer(reply, Err(problem));
+                None
+            }
+        };
+        self.settle();
+        waiter
+    }
+
+    fn run<O: Op>(
+        &mut self,
+        op: &mut O,
+        credential: &Credential,
+        key: Option<IdempotencyKey>,
+        until: Steady,
+    ) -> Result<(Caller, Ran)> {
+        let Self { state, step, waiters, .. } = self;
+        let caller = tokens::authenticate(state, credential, step)?;
+        op.authorize(state, &caller)?;
+        let patient = waiters.admit(until, &caller, step)?;
+        let recalled = key.map(|key| receipts::recall(state, &key)).transpose()?.flatten();
+        let mut ran = match recalled {
+            Some(ran) => ran,
+            None => {
+                let ran = op.run(state, &caller, step)?;
+                if let Some((key, kind)) = key.zip(O::MAKES) {
+                    receipts::remember(state, key, kind, &ran, step);
+                }
+                ran
+            }
+        };
+        ran.patient = patient;
+        Ok((caller, ran))
+    }
+
+    /// Does what has fallen due, or a step's worth of it.
+    pub fn tick(&mut self, now: Now) {
+        self.step.clock.advance(now);
+        self.step.journal.note_skew(self.step.clock.skew_micros);
+        self.step.work = 0;
+        while self.step.work < STEP_RECORDS {
+            let Self { state, step, waiters, .. } = self;
+            match step.deadlines.pop_due(&step.clock) {
+                Some(Alarm::Record(kind, id)) => state.on_deadline(kind, id, step),
+                Some(Alarm::Subject(subject)) => subject.tend(true, state, step),
+                Some(Alarm::Waiter(id)) => drop(waiters.retry(id, state, step)),
+                None => break,
+            }
+            step.work += 1;
+            self.settle();
+        }
+        if self.must_shed() {
+            self.settle();
+        }
+    }
+
+    /// How long after the last step [`Self::tick`] has something to do.
+    pub fn next_due(&self) -> Option<Duration> {
+        let micros = if self.must_shed() { Some(0) } else { self.step.deadlines.next(&self.step.clock) };
+        micros.map(|micros| Duration::from_micros(micros.max(0) as u64))
+    }
+
+    /// Forgets a waiting call whose client has gone.
+    pub fn abandon(&mut self, now: Now, waiter: WaitId) {
+        self.tick(now);
+        self.waiters.abandon(waiter, &mut self.state, &mut self.step);
+        self.settle();
+    }
+
+    /// Answers every waiting call as if its wait had run out, and lets none wait again.
+    pub fn drain(&mut self, now: Now) {
+        self.tick(now);
+        for waiter in self.waiters.drain() {
+            self.waiters.retry(waiter, &mut self.state, &mut self.step);
+        }
+        self.settle();
+    }
+
+    /// Fails the records whose payloads could not be read.
+    pub fn report_damage(&mut self, now: Now, damaged: &[Source]) {
+        self.tick(now);
+        for source in damaged {
+            self.state.on_damage(source.kind, source.id, source.blob, &mut self.step);
+        }
+        self.settle();
+    }
+
+    fn tend_touched(&mut self) {
+        while let Some(subject) = self.step.next_touched() {
+            subject.tend(false, &mut self.state, &mut self.step);
+        }
+    }
+
+    /// Ends a step: everything that its changes made possible happens in the same commit.
+    fn settle(&mut self) {
+        self.wake_all();
+        let Self { state, step, .. } = self;
+        let (jobs, messages) =
+            if step.room.memory_tight { (0, 0) } else { (step.limits.keep_jobs, step.limits.keep_messages) };
+        trim_excess(&mut state.jobs, jobs, step);
+        trim_excess(&mut state.messages, messages, step);
+        self.wake_all();
+        self.step.retire_stamp();
+        self.step.journal.seal_if_full();
+    }
+
+    fn wake_all(&mut self) {
+        self.tend_touched();
+        while let Some(topic) = self.step.topics.next_woken() {
+            let mut previous = None;
+            while let Some(waiter) = self.step.topics.waiter_after(&topic, previous) {
+                previous = Some(waiter);
+                let found_nothing = self.waiters.retry(waiter, &mut self.state, &mut self.step);
+                self.tend_touched();
+                if found_nothing && topic.is_contested() {
+                    break;
+                }
+            }
+        }
+    }
+
+    fn must_shed(&self) -> bool {
+        self.step.room.memory_tight && self.state.jobs.history().len() + self.state.messages.history().len() > 0
+    }
+
+    pub fn set_room(&mut self, room: Room) {
+        self.step.room = room;
+    }
+
+    /// How many records there are, and about how much memory they take.
+    pub fn size(&mut self) -> (usize, usize) {
+        self.state
+            .tables()
+            .iter()
+            .fold((0, 0), |(records, bytes), table| (records + table.len(), bytes + table.weight()))
+    }
+
+    /// Whether [`Self::take_batches`] would give something to store.
+    pub fn has_writes(&self) -> bool {
+        self.step.journal.has_writes()
+    }
+
+    /// Whether it would give anything, if only answers.
+    pub fn has_batches(&self) -> bool {
+        self.has_writes() || self.step.journal.has_answers()
+    }
+
+    /// Everything gathered so far. Batches must be stored, and their answers sent, in this order.
+    pub fn take_batches(&mut self) -> Vec<Batch> {
+        self.step.journal.take()
+    }
+
+    /// The answers alone, for when there are no writes and every batch taken before is durable.
+    pub fn take_answers(&mut self) -> Vec<Answer> {
+        self.step.journal.take_answers()
+    }
+
+    pub fn needs_cleaning(&self) -> bool {
+        self.cleaner.has_work(&self.step)
+    }
+
+    /// Cleans in proportion to what was appended since the last time, or with `idle` for a whole step.
+    pub fn clean(&mut self, idle: bool) -> Cleaning {
+        let cleaning = self.cleaner.clean(idle, &mut self.state, &mut self.step);
+        self.step.journal.seal_if_full();
+        cleaning
+    }
+
+    /// Takes the payloads that [`Self::clean`] asked for.
+    pub fn relocate(&mut self, moves: &[Source], payloads: Vec<Option<Vec<u8>>>) {
+        self.cleaner.relocate(moves, payloads, &mut self.state, &mut self.step);
+        self.step.journal.seal_if_full();
+    }
+}

@@ -1,0 +1,108 @@
+//! The indexes over each queue's jobs.
+
+use std::{hash::BuildHasher, sync::Arc};
+
+use anteroom_api::{Id, Tag, Timestamp, queues::JobState};
+
+use super::{
+    chains::Chains,
+    job::{Class, Job, SharedClass},
+    shares::{Part, Shares},
+};
+use crate::base::{Map, Roster, Sorted};
+
+const CLASS_SLOTS: usize = 1024;
+
+#[derive(Default)]
+pub struct Books {
+    books: Map<Id, Box<Book>>,
+    /// The webhook queues that have a job to send now.
+    pub due_webhooks: Sorted<Id>,
+    /// Recent classes by their hash. A class that has been pushed out is merely shared less.
+    classes: Vec<Option<SharedClass>>,
+}
+
+impl Books {
+    pub fn get(&self, queue: Id) -> Option<&Book> {
+        self.books.get(&queue).map(Box::as_ref)
+    }
+
+    pub fn open(&mut self, queue: Id) -> &mut Book {
+        self.books.entry(queue).or_default()
+    }
+
+    pub fn close(&mut self, queue: Id) {
+        self.books.remove(&queue);
+    }
+
+    pub fn share(&mut self, class: &Class) -> SharedClass {
+        self.classes.resize(CLASS_SLOTS, None);
+        let slot = &mut self.classes[foldhash::fast::FixedState::default().hash_one(class) as usize % CLASS_SLOTS];
+        match slot {
+            Some(shared) if **shared == *class => shared.clone(),
+            _ => slot.insert(SharedClass(Arc::new(class.clone()))).clone(),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Book {
+    pub roster: Roster<6>,
+    /// The scheduled jobs. Only the first is in the deadline index.
+    pub timers: Sorted<(Timestamp, Id)>,
+    pub shares: Shares,
+    pub chains: Chains,
+    /// The scheduled and ready jobs that have a key.
+    pub waiting_keys: Sorted<(Tag, Id)>,
+    pub by_key: Sorted<(Tag, Id)>,
+    pub by_group: Sorted<(Tag, Id)>,
+    /// A moving average of recent attempts.
+    pub mean_run_micros: Option<i64>,
+}
+
+impl Book {
+    pub fn count(&self, state: JobState) -> u64 {
+        self.roster.count(state as usize)
+    }
+
+    /// The jobs above `after` in one state, or in any.
+    pub fn ids(&self, state: Option<JobState>, after: Option<Id>) -> impl Iterator<Item = Id> {
+        self.roster.ids(move |number| state.is_none_or(|state| state as usize == number), after)
+    }
+
+    pub fn note_run(&mut self, micros: i64) {
+        self.mean_run_micros = Some(self.mean_run_micros.map_or(micros, |mean| mean + (micros - mean) / 16));
+    }
+
+    pub fn file(&mut self, id: Id, job: &Job, member: bool) {
+        for (index, tag) in [(&mut self.by_key, job.key()), (&mut self.by_group, job.class.group.as_ref())] {
+            if let Some(tag) = tag {
+                index.set((tag.clone(), id), member);
+            }
+        }
+    }
+
+    pub fn index(&mut self, id: Id, job: &Job, member: bool, now_micros: i64) {
+        let state = job.state();
+        self.roster.set(state as usize, id, member);
+        let part = match state {
+            JobState::Scheduled => {
+                self.timers.set((job.due, id), member);
+                None
+            }
+            // A job with an order key is offered by its chain.
+            JobState::Ready => Some(Part::Ready(job.order_key().is_none().then_some((job.due, id)))),
+            JobState::Running => Some(Part::Running),
+            JobState::Done | JobState::Dead | JobState::Cancelled => return,
+        };
+        if let Some(part) = part {
+            self.shares.set(&job.class, part, member, now_micros);
+        }
+        if let Some(key) = job.key().filter(|_| state != JobState::Running) {
+            self.waiting_keys.set((key.clone(), id), member);
+        }
+        if let Some(order_key) = job.order_key() {
+            self.chains.set(order_key, id, job, member, &mut self.shares, now_micros);
+        }
+    }
+}

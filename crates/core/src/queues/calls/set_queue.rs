@@ -1,0 +1,96 @@
+//! Making a queue or changing its settings.
+
+use anteroom_api::{
+    Patch,
+    queues::{Queue, QueueChanges, SetQueue},
+};
+
+use crate::{
+    prelude::*,
+    queues::{
+        queue::{self, Settings},
+        rate, view, webhook,
+    },
+    targets,
+};
+
+impl Op for SetQueue {
+    type Output = Queue;
+
+    fn check(&self, limits: &Limits) -> Result<()> {
+        let changes = &self.body;
+        positive("timeout", changes.timeout.value().copied())?;
+        in_range("max_attempts", changes.max_attempts.value().copied(), 1..=u16::MAX)?;
+        in_range("concurrency", changes.concurrency.value().copied(), 1..=u32::MAX)?;
+        in_range("group_concurrency", changes.group_concurrency.value().copied(), 1..=u32::MAX)?;
+        in_range("rate.max", changes.rate.value().map(|rate| rate.max), 1..=u32::MAX)?;
+        positive("rate.per", changes.rate.value().map(|rate| rate.per))?;
+        changes
+            .webhook
+            .value()
+            .map_or(Ok(()), |changes| webhook::check(changes, limits))
+            .map_err(|why| why.at("webhook"))
+    }
+
+    fn authorize(&self, _: &State, caller: &Caller) -> Result<()> {
+        caller.require(Noun::Queues, &self.queue, Action::Manage)?;
+        targets::authorize(caller, "notify", self.body.notify.value())
+    }
+
+    fn run(&mut self, state: &mut State, _: &Caller, step: &mut Step) -> Result<Ran> {
+        let existing = queue::named(state, &self.queue);
+        if existing.is_none() {
+            step.admit()?;
+        }
+        let mut settings = existing.map(|id| state.queues[id].settings.clone()).unwrap_or_default();
+        let secret = apply(&self.body, &mut settings, step)?;
+
+        let id = queue::ensure(state, &self.queue, step);
+        if settings.rate.is_none() {
+            rate::forget(state, id, step);
+        }
+        state.queues.update(id, step, |queue| queue.settings = settings);
+        Ok(Ran::of(vec![id], existing.is_none()).showing(secret))
+    }
+
+    fn look(&mut self, ran: &mut Ran, state: &mut State, _: &Caller, _: &mut Step) -> Result<Look<Queue>> {
+        let mut queue = view::queue(state, ran.ids[0]);
+        if let Some(webhook) = &mut queue.webhook {
+            webhook.secret = ran.secret.take();
+        }
+        Look::answer(queue)
+    }
+}
+
+/// Returns the webhook secret, if one had to be made.
+fn apply(changes: &QueueChanges, settings: &mut Settings, step: &mut Step) -> Result<Option<String>> {
+    changes.paused.apply(&mut settings.paused);
+    changes.timeout.apply(&mut settings.timeout);
+    changes.max_attempts.apply(&mut settings.max_attempts);
+    changes.concurrency.apply(&mut settings.concurrency);
+    changes.group_concurrency.apply(&mut settings.group_concurrency);
+    changes.rate.apply(&mut settings.rate);
+    changes.keep_done.apply(&mut settings.keep_done);
+    changes.notify.apply(&mut settings.notify);
+    match &changes.backoff {
+        Patch::Keep => {}
+        Patch::Reset => (settings.backoff_first, settings.backoff_max) = (None, None),
+        Patch::Set(backoff) => {
+            backoff.first.apply(&mut settings.backoff_first);
+            backoff.max.apply(&mut settings.backoff_max);
+        }
+    }
+    let backoff = settings.backoff();
+    if backoff.first > backoff.max {
+        let detail = format!("`first` is {}, which is longer than `max`, {}", backoff.first, backoff.max);
+        return Err(Problem::invalid("backoff", detail));
+    }
+    match &changes.webhook {
+        Patch::Keep => {}
+        Patch::Reset => settings.webhook = None,
+        Patch::Set(changes) => {
+            return webhook::apply(changes, &mut settings.webhook, step).map_err(|why| why.at("webhook"));
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,24 @@
+//! Queues: jobs and workers wait for each other.
+
+mod access;
+mod book;
+mod calls;
+mod chains;
+mod hand_out;
+mod job;
+mod life;
+mod queue;
+mod rate;
+mod shares;
+mod sweep;
+mod tend;
+mod view;
+mod webhook;
+
+pub use job::Job;
+pub use life::post;
+pub use queue::Queue;
+pub use rate::RateWindow;
+pub use sweep::{delete_some, retry_some};
+pub use tend::tend;
+pub use webhook::{AllowList, Delivery, TakeDeliveries, secret_bytes};

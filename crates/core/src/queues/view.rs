@@ -1,0 +1,162 @@
+//! Jobs and queues as callers see them.
+
+use anteroom_api::{
+    Duration, Id, Timestamp,
+    queues::{self as api, JobCounts, JobError, JobState},
+};
+
+use super::job::Job;
+use crate::{
+    base::{Draft, Step},
+    bulk,
+    state::State,
+    subject::Subject,
+};
+
+/// All that may be shown of another user's job.
+pub fn bare(id: Id, state: JobState) -> api::Job {
+    api::Job {
+        id,
+        state,
+        version: None,
+        queue: None,
+        attempt: None,
+        due_at: None,
+        started_at: None,
+        ended_at: None,
+        priority: None,
+        group: None,
+        key: None,
+        order_key: None,
+        timeout: None,
+        max_attempts: None,
+        user: None,
+        ahead: None,
+        estimated_start: None,
+        payload: None,
+        progress: None,
+        result: None,
+        errors: None,
+    }
+}
+
+/// A job as lists show it.
+pub fn brief(state: &State, id: Id) -> api::Job {
+    let (job, mut version) = state.jobs.versioned(id).expect("a job is looked up before it is shown");
+    version.derived = u64::from(job.state() == JobState::Scheduled);
+    api::Job {
+        version: Some(version),
+        queue: state.queues.get(job.class.queue).map(|queue| queue.name.clone()),
+        attempt: Some(job.attempt),
+        due_at: Some(job.due),
+        started_at: job.run().map(|run| run.started_at),
+        ended_at: job.end().map(|end| end.at.wall),
+        priority: Some(job.class.priority).filter(|priority| *priority != 0),
+        group: job.class.group.clone(),
+        key: job.key().cloned(),
+        order_key: job.order_key().cloned(),
+        timeout: job.class.timeout,
+        max_attempts: job.class.max_attempts,
+        user: job.class.user.clone(),
+        ..bare(id, job.state())
+    }
+}
+
+/// A job with its place in line.
+pub fn placed(state: &State, id: Id, step: &Step) -> api::Job {
+    let (ahead, estimated_start) = place(state, id, step).unwrap_or_default();
+    api::Job { ahead, estimated_start, ..brief(state, id) }
+}
+
+fn place(state: &State, id: Id, step: &Step) -> Option<(Option<u64>, Option<Timestamp>)> {
+    let job = &state.jobs[id];
+    let (book, settings) = (state.jobs.index().get(job.class.queue)?, &state.queues.get(job.class.queue)?.settings);
+    let mean_millis = book.mean_run_micros.filter(|_| !settings.is_paused()).map(|micros| micros as f64 / 1000.0);
+    match job.state() {
+        JobState::Scheduled => return Some((None, mean_millis.map(|_| job.due))),
+        JobState::Ready => {}
+        _ => return None,
+    }
+    let held_back = job.order_key().map_or(0, |key| book.chains.ahead(key, id));
+    let ahead = book.shares.ahead(&job.class, (job.due, id), held_back);
+    let estimated_start = mean_millis.map(|mean| {
+        // While jobs wait, every worker is busy, and one of them is free after each such share of a run.
+        let running = book.count(JobState::Running) as f64;
+        let by_workers = (ahead as f64 + running.min(1.0)) * mean / running.max(1.0);
+        let by_rate = settings.rate.map_or(0.0, |rate| (ahead / rate.max as usize) as f64 * rate.per.millis() as f64);
+        let millis = by_workers.max(by_rate).max(held_back as f64 * mean);
+        step.clock.wall() + Duration::from_millis(millis as u64).min(Duration::MAX)
+    });
+    Some((Some(ahead as u64), estimated_start))
+}
+
+/// An answer that holds jobs.
+pub trait Jobs {
+    fn job(&mut self, place: usize) -> &mut api::Job;
+}
+
+impl Jobs for api::Job {
+    fn job(&mut self, _: usize) -> &mut api::Job {
+        self
+    }
+}
+
+impl Jobs for anteroom_api::Batch<api::Job> {
+    fn job(&mut self, place: usize) -> &mut api::Job {
+        &mut self.items[place]
+    }
+}
+
+/// Adds the result and errors of the job at `place`, as far as the answer has room for them.
+pub fn add_outcome<A: Jobs>(draft: &mut Draft<A>, place: usize, id: Id, job: &Job, step: &Step) {
+    // Errors are told apart by a second number within the place.
+    const ERROR_PLACES: usize = 1 << 16;
+
+    let limit = step.limits.answer;
+    match job.end().and_then(|end| end.result) {
+        Some(result) if draft.has_room(result, limit) => {
+            draft.load::<Job>(id, result, place, |answer, place, result| answer.job(place).result = Some(result));
+        }
+        Some(_) => {}
+        None => draft.answer.job(place).result = Some(anteroom_api::Json::default()),
+    }
+    let errors =
+        job.errors().iter().map(|error| JobError { attempt: error.attempt, at: error.at, error: String::new() });
+    draft.answer.job(place).errors = Some(errors.collect());
+    for (number, error) in job.errors().iter().enumerate().rev() {
+        if draft.has_room(error.text, limit) {
+            draft.load::<Job>(id, error.text, place * ERROR_PLACES + number, |answer, place, text| {
+                let errors = answer.job(place / ERROR_PLACES).errors.as_mut().expect("errors were listed");
+                errors[place % ERROR_PLACES].error = text.read().unwrap_or_default();
+            });
+        }
+    }
+}
+
+pub fn queue(state: &State, id: Id) -> api::Queue {
+    let queue = &state.queues[id];
+    let settings = &queue.settings;
+    let count = |wanted| state.jobs.index().get(id).map_or(0, |book| book.count(wanted));
+    api::Queue {
+        name: queue.name.clone(),
+        counts: JobCounts {
+            scheduled: count(JobState::Scheduled),
+            ready: count(JobState::Ready),
+            running: count(JobState::Running),
+            done: count(JobState::Done),
+            dead: count(JobState::Dead),
+            cancelled: count(JobState::Cancelled),
+        },
+        sweeping: bulk::newest(state, &Subject::Queue(id)).is_some(),
+        paused: settings.is_paused(),
+        timeout: settings.timeout(),
+        max_attempts: settings.max_attempts(),
+        backoff: settings.backoff(),
+        concurrency: settings.concurrency(),
+        group_concurrency: settings.group_concurrency,
+        rate: settings.rate,
+        keep_done: settings.keep_done(),
+        notify: settings.notify.clone(),
+        webhook: settings.webhook.as_ref().map(|webhook| api::Webhook { url: webhook.url.clone(), secret: None }),
+    }
+}

@@ -1,0 +1,83 @@
+//! The claim of the server's own sender, over all webhook queues of a namespace.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use anteroom_api::{MAX_WAIT, Name, queues::ClaimedJob, tokens::Grant};
+
+use super::Webhook;
+use crate::{
+    prelude::*,
+    queues::{
+        Job,
+        hand_out::{Terms, hand_out},
+    },
+};
+
+/// The most jobs that one queue gives at a time, so that each has its turn.
+const PER_TURN: u32 = 16;
+/// The most queues that one call takes from.
+const QUEUES: usize = 16;
+
+/// Waits for jobs of webhook queues and claims them. They are then completed or failed like any others.
+pub struct TakeDeliveries {
+    /// The queue served last, so that the next call starts after it.
+    pub after: Option<Id>,
+}
+
+/// A claimed job, with where to send it.
+pub struct Delivery {
+    pub queue_id: Id,
+    pub queue: Name,
+    pub job: ClaimedJob,
+    webhook: Arc<Webhook>,
+}
+
+impl Delivery {
+    pub fn url(&self) -> &str {
+        &self.webhook.url
+    }
+
+    pub fn secrets(&self) -> &[String] {
+        &self.webhook.secrets
+    }
+
+    pub fn headers(&self) -> &BTreeMap<String, String> {
+        &self.webhook.headers
+    }
+}
+
+impl Op for TakeDeliveries {
+    type Output = Vec<Delivery>;
+
+    fn wait(&self) -> Option<Duration> {
+        Some(MAX_WAIT)
+    }
+
+    fn authorize(&self, _: &State, caller: &Caller) -> Result<()> {
+        caller.require_grant(&Grant::Admin)
+    }
+
+    fn look(&mut self, ran: &mut Ran, state: &mut State, _: &Caller, step: &mut Step) -> Result<Look<Vec<Delivery>>> {
+        let mut draft =
+            Draft::from(Vec::new()).omitting_damaged(|all: &mut Vec<Delivery>, id| all.retain(|one| one.job.id != id));
+        // Out of patience means that the server is stopping, or that the sender is about to ask again.
+        if !ran.patient {
+            return Ok(Look::Answer(draft));
+        }
+        let due = &state.jobs.index().due_webhooks;
+        let in_turn = due.after(self.after.as_ref()).chain(due.iter()).take(due.len().min(QUEUES));
+        let limit = step.limits.answer;
+        for queue_id in in_turn.map(|(id, ())| *id).collect::<Vec<_>>() {
+            let queue = &state.queues[queue_id];
+            let (name, webhook) = (queue.name.clone(), Arc::new(queue.settings.webhook.clone().unwrap_or_default()));
+            let fits = |draft: &Draft<Vec<Delivery>>, payload| draft.has_room(payload, limit);
+            let take = |draft: &mut Draft<Vec<Delivery>>, job: ClaimedJob, payload| {
+                let (id, place) = (job.id, draft.answer.len());
+                draft.answer.push(Delivery { queue_id, queue: name.clone(), job, webhook: Arc::clone(&webhook) });
+                draft.load::<Job>(id, payload, place, |all, place, payload| all[place].job.payload = payload);
+            };
+            hand_out(state, queue_id, Terms { max: PER_TURN, lease: None, is_own: true }, &mut draft, fits, take, step);
+        }
+        Ok(if draft.answer.is_empty() { Look::Park(Park::on(Topic::Webhooks)) } else { Look::Answer(draft) })
+    }
+}

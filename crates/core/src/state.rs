@@ -1,0 +1,82 @@
+//! All tables of a namespace. This is the one place that knows every kind of record.
+
+use anteroom_api::Id;
+
+use crate::{
+    base::{Kind, News, Owner, Record, Step, Table, receipts::Receipt, table::AnyTable},
+    bulk::Bulk,
+    log::Blob,
+    mailboxes::{MailboxSettings, Message},
+    pools::{Pool, Resource, Ticket},
+    queues::{Job, Queue, RateWindow},
+    tokens::Token,
+};
+
+pub trait HasKind {
+    const KIND: Kind;
+}
+
+macro_rules! tables {
+    ($($number:literal $table:ident: $record:ty,)+) => {
+        #[derive(Default)]
+        pub struct State {
+            $(pub $table: Table<$record>,)+
+        }
+
+        $(impl HasKind for $record {
+            const KIND: Kind = Kind($number);
+        })+
+
+        impl State {
+            pub fn table(&mut self, kind: Kind) -> Option<&mut dyn AnyTable> {
+                match kind.0 {
+                    $($number => Some(&mut self.$table),)+
+                    _ => None,
+                }
+            }
+
+            pub fn tables(&mut self) -> [&mut dyn AnyTable; [$($number),+].len()] {
+                [$(&mut self.$table),+]
+            }
+
+            pub fn on_deadline(&mut self, kind: Kind, id: Id, step: &mut Step) {
+                $(if kind.0 == $number { <$record>::on_deadline(self, id, step) })+
+            }
+
+            pub fn on_damage(&mut self, kind: Kind, id: Id, blob: Blob, step: &mut Step) {
+                $(if kind.0 == $number { <$record>::on_damage(self, id, blob, step) })+
+            }
+
+            /// Calls go down and news goes up: queues and mailboxes tell owners this way, without knowing them.
+            pub fn tell(&mut self, owner: Owner, news: News, step: &mut Step) {
+                $(if owner.kind.0 == $number { <$record>::on_news(self, owner.id, news, step) })+
+            }
+        }
+    };
+}
+
+// The numbers are stored. They are below 128, and never reused.
+tables! {
+    1 tokens: Token,
+    2 receipts: Receipt,
+    3 bulks: Bulk,
+
+    10 queues: Queue,
+    11 jobs: Job,
+    12 rate_windows: RateWindow,
+
+    20 mailbox_settings: MailboxSettings,
+    21 messages: Message,
+
+    30 pools: Pool,
+    31 resources: Resource,
+    32 tickets: Ticket,
+}
+
+impl State {
+    /// Keeps records from being trimmed, or lets them go again.
+    pub fn pin(&mut self, kind: Kind, ids: &[Id], pinned: bool, step: &mut Step) {
+        let table = self.table(kind).expect("pinned records have a known kind");
+        ids.iter().for_each(|id| table.pin(*id, pinned, step));
+    }
+}

@@ -1,0 +1,29 @@
+//! Listing tokens.
+
+use anteroom_api::{
+    Page,
+    tokens::{Grant, ListTokens, Token},
+};
+
+use super::{Caller, token::find};
+use crate::{
+    base::{Look, Op, Ran, Result, Step, list::page},
+    state::State,
+};
+
+impl Op for ListTokens {
+    type Output = Page<Token>;
+
+    fn authorize(&self, _: &State, caller: &Caller) -> Result<()> {
+        caller.require_grant(&Grant::IssueTokens)
+    }
+
+    fn look(&mut self, _: &mut Ran, state: &mut State, caller: &Caller, step: &mut Step) -> Result<Look<Page<Token>>> {
+        Look::answer(page(
+            self.query.cursor.as_ref(),
+            self.query.limit,
+            |after| state.tokens.ids_after(after),
+            |id| Some(find(state, *id, caller).ok()?.view(*id, &step.clock)),
+        )?)
+    }
+}

@@ -1,0 +1,37 @@
+//! Changing a token's grants.
+
+use anteroom_api::tokens::{SetToken, Token};
+
+use super::{
+    Caller,
+    token::{authorize_grants, check_grants, find},
+};
+use crate::{
+    base::{Limits, Look, Op, Ran, Result, Step},
+    state::State,
+};
+
+impl Op for SetToken {
+    type Output = Token;
+
+    fn check(&self, _: &Limits) -> Result<()> {
+        check_grants(&self.body.grants)
+    }
+
+    fn authorize(&self, _: &State, caller: &Caller) -> Result<()> {
+        authorize_grants(caller, &self.body.grants)
+    }
+
+    fn run(&mut self, state: &mut State, caller: &Caller, step: &mut Step) -> Result<Ran> {
+        find(state, self.id, caller)?;
+        state.tokens.update(self.id, step, |token| {
+            token.grants.clone_from(&self.body.grants);
+            token.derive_rights();
+        });
+        Ok(Ran::default())
+    }
+
+    fn look(&mut self, _: &mut Ran, state: &mut State, _: &Caller, step: &mut Step) -> Result<Look<Token>> {
+        Look::answer(state.tokens[self.id].view(self.id, &step.clock))
+    }
+}

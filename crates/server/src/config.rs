@@ -1,0 +1,75 @@
+//! How a server is set up.
+
+use std::path::PathBuf;
+
+use anteroom_core::Limits;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+#[derive(Clone)]
+pub struct Config {
+    /// A host and port. Port 0 picks a free one.
+    pub listen: String,
+    pub data: PathBuf,
+    /// Without one, a token is made and kept in the data folder.
+    pub admin_token: Option<String>,
+    /// The limits that the rules apply.
+    pub limits: Limits,
+    /// Bytes of a request's body.
+    pub max_request: usize,
+    /// Open connections. More are not accepted until one closes.
+    pub max_connections: usize,
+    /// Waiting requests, over all namespaces.
+    pub max_waiting: usize,
+    /// Bytes that the records of all namespaces may take.
+    pub memory: usize,
+    /// New work is refused with fewer free bytes than this.
+    pub min_free_disk: u64,
+}
+
+impl Config {
+    /// The defaults, some of which follow from this machine. Raises the process's limit on open files as far as allowed.
+    pub fn for_this_machine(listen: String, data: PathBuf) -> Self {
+        let files = raise_file_limit();
+        // The store and webhooks must always find a free descriptor, and calls that do not wait a free connection.
+        let max_connections = files - (files / 4).min(512);
+        let max_waiting = max_connections - (max_connections / 10).min(1000);
+        Self {
+            listen,
+            data,
+            admin_token: None,
+            limits: Limits { waiting_per_token: Self::token_share(max_waiting), ..Limits::default() },
+            max_request: 16 << 20,
+            max_connections,
+            max_waiting,
+            memory: installed_memory().and_then(|bytes| usize::try_from(bytes / 2).ok()).unwrap_or(usize::MAX),
+            min_free_disk: 64 << 20,
+        }
+    }
+
+    /// How many of the waiting requests one token may have by default: never all, so that it cannot shut others out.
+    pub fn token_share(max_waiting: usize) -> usize {
+        max_waiting - max_waiting / 10
+    }
+}
+
+fn raise_file_limit() -> usize {
+    const ENOUGH: u64 = 1 << 20;
+    let limit = getrlimit(Resource::Nofile);
+    let wanted = limit.maximum.unwrap_or(ENOUGH).min(ENOUGH);
+    // Where that is refused, the present limit serves.
+    let _ = setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), ..limit });
+    getrlimit(Resource::Nofile).current.unwrap_or(ENOUGH) as usize
+}
+
+/// The machine's memory, or its container's if that is less.
+fn installed_memory() -> Option<u64> {
+    let mut system = sysinfo::System::new().ok()?;
+    system.refresh_memory();
+    let own = sysinfo::get_current_pid().ok().and_then(|pid| {
+        let nothing = sysinfo::ProcessRefreshKind::nothing();
+        system.refresh_processes_specifics(sysinfo::ProcessesToUpdate::Some(&[pid]), false, nothing);
+        system.process(pid)?.cgroup_limits()
+    });
+    let container = own.or_else(|| system.cgroup_limits()).map(|limits| limits.total_memory);
+    container.into_iter().chain([system.total_memory()]).filter(|bytes| *bytes > 0).min()
+}

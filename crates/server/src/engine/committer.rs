@@ -1,0 +1,199 @@
+//! The thread that stores a namespace's batches, drives its cleaner, and reloads it after a failure.
+//!
+//! It starts when there is work and leaves after a while without, so an idle namespace costs no thread.
+
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::{Arc, atomic::Ordering},
+    thread,
+    time::{Duration, Instant},
+};
+
+use anteroom_core::{Answer, Batch, Cleaning, Core};
+use anteroom_store::{Commit, StoreError};
+
+use super::{Engine, Inner, pending::read_payloads, replay};
+
+const LINGER: Duration = Duration::from_secs(1);
+/// Free space is looked at after this many bytes, and once a `LINGER`.
+const DISK_CHECK_BYTES: usize = 2 << 20;
+const RELOAD_PAUSE: Duration = Duration::from_millis(250);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Committer {
+    Absent,
+    /// Everything is durable, and the thread waits for more.
+    Resting,
+    /// It will look at the core again before it rests.
+    Working,
+}
+
+/// The core is gone, or must go since it may differ from the store.
+struct Diverged;
+
+/// What the thread remembers between commits.
+struct Shift {
+    unchecked_bytes: usize,
+    checked_at: Instant,
+    is_cleaning: bool,
+    /// Durable, but held until the cleaner has caught up.
+    answers: Vec<Answer>,
+}
+
+impl Engine {
+    pub(super) fn rouse_committer(self: &Arc<Self>, inner: &mut Inner) {
+        match std::mem::replace(&mut inner.committer, Committer::Working) {
+            Committer::Working => {}
+            Committer::Resting => drop(self.wake_committer.notify_all()),
+            Committer::Absent => {
+                let engine = Arc::clone(self);
+                if let Err(error) = thread::Builder::new().name("committer".into()).spawn(move || engine.commit()) {
+                    // The next step tries again. Answers wait, so nothing is acknowledged meanwhile.
+                    tracing::error!(namespace = %self.name, %error, "cannot start a thread to commit");
+                    inner.committer = Committer::Absent;
+                }
+            }
+        }
+    }
+
+    /// Blocks until everything is stored and the thread has left.
+    pub(super) fn retire_committer(&self) {
+        let mut inner = self.inner.lock();
+        inner.closed = true;
+        self.wake_committer.notify_all();
+        self.wake_committer.wait_while(&mut inner, |inner| inner.committer != Committer::Absent);
+        self.shared.recount(&mut inner.counted_bytes, 0);
+    }
+
+    fn commit(self: Arc<Self>) {
+        let mut shift =
+            Shift { unchecked_bytes: 0, checked_at: Instant::now(), is_cleaning: false, answers: Vec::new() };
+        loop {
+            let round = catch_unwind(AssertUnwindSafe(|| self.round(&mut shift))).unwrap_or(Err(Diverged));
+            if round.is_err() {
+                shift.answers.drain(..).for_each(|answer| answer());
+                self.reload();
+            }
+            if shift.unchecked_bytes >= DISK_CHECK_BYTES || shift.checked_at.elapsed() >= LINGER || round.is_err() {
+                self.check_disk();
+                (shift.unchecked_bytes, shift.checked_at) = (0, Instant::now());
+            }
+            if shift.answers.is_empty() && !self.await_work() {
+                return;
+            }
+        }
+    }
+
+    /// Rests while there is nothing to do. Returns whether the thread is still wanted.
+    fn await_work(&self) -> bool {
+        let mut inner = self.inner.lock();
+        let is_open = !inner.closed;
+        let has_work = |core: &Core| core.has_batches() || (is_open && core.needs_cleaning());
+        if inner.core.as_deref().map_or(is_open, has_work) {
+            return true;
+        }
+        inner.committer = Committer::Resting;
+        self.wake_committer.wait_while_for(
+            &mut inner,
+            |inner| inner.committer == Committer::Resting && !inner.closed,
+            LINGER,
+        );
+        if inner.committer == Committer::Working || (inner.disk_full && !inner.closed) {
+            inner.committer = Committer::Working;
+            return true;
+        }
+        inner.committer = Committer::Absent;
+        self.wake_committer.notify_all();
+        false
+    }
+
+    /// Cleans as much as is owed, stores what has gathered, and sends its answers.
+    fn round(&self, shift: &mut Shift) -> Result<(), Diverged> {
+        let mut is_idle = shift.answers.is_empty();
+        let (cleaning, batches) = loop {
+            let mut inner = self.inner.lock();
+            let is_open = !inner.closed;
+            let core = inner.core.as_deref_mut().ok_or(Diverged)?;
+            is_idle &= !core.has_batches();
+            let cleaning = if is_open { self.clean(core, is_idle, shift) } else { Cleaning::default() };
+            if !cleaning.behind || !cleaning.moves.is_empty() {
+                break (cleaning, core.take_batches());
+            }
+        };
+        for batch in batches {
+            self.store(batch, shift)?;
+        }
+        if !cleaning.behind {
+            shift.answers.drain(..).for_each(|answer| answer());
+        }
+        if !cleaning.moves.is_empty() {
+            let parts: Vec<_> = cleaning.moves.iter().map(|moved| moved.blob.range()).collect();
+            let payloads = read_payloads(&*self.log, &parts).map_err(|error| self.failed(&error))?;
+            self.inner.lock().core.as_deref_mut().ok_or(Diverged)?.relocate(&cleaning.moves, payloads);
+        }
+        Ok(())
+    }
+
+    fn clean(&self, core: &mut Core, is_idle: bool, shift: &mut Shift) -> Cleaning {
+        if !shift.is_cleaning && core.needs_cleaning() {
+            shift.is_cleaning = true;
+            tracing::debug!(namespace = %self.name, "cleaning started");
+        } else if shift.is_cleaning && !core.needs_cleaning() {
+            shift.is_cleaning = false;
+            tracing::debug!(namespace = %self.name, "cleaning finished");
+        }
+        core.clean(is_idle)
+    }
+
+    fn store(&self, batch: Batch, shift: &mut Shift) -> Result<(), Diverged> {
+        let Batch { changes, packs, cut_through, drop_packs, answers } = batch;
+        if !changes.is_empty() {
+            shift.unchecked_bytes += changes.len() + packs.iter().map(|(_, pack)| pack.len()).sum::<usize>();
+            let packs = packs.into_iter().map(|(start, pack)| (start, pack.into())).collect();
+            let commit = Commit { changes, packs, cut_through, drop_packs };
+            let mut head = self.head.lock();
+            *head = self.log.append(*head, &commit).map_err(|error| self.failed(&error))?;
+            self.shared.recent_packs.add(self.load.load(Ordering::Relaxed), commit.packs);
+        }
+        shift.answers.extend(answers);
+        Ok(())
+    }
+
+    fn failed(&self, error: &StoreError) -> Diverged {
+        tracing::error!(namespace = %self.name, %error, "the store failed; reloading the namespace");
+        Diverged
+    }
+
+    /// Drops the core with every answer that it still holds, and builds it again from what the store has.
+    fn reload(self: &Arc<Self>) {
+        let stale = self.inner.lock().core.take();
+        drop(stale);
+        let mut pause = RELOAD_PAUSE;
+        while !self.closing.is_cancelled() {
+            match catch_unwind(AssertUnwindSafe(|| replay(&*self.log, &self.name, &self.shared))) {
+                Ok(Ok((core, head))) => {
+                    *self.head.lock() = head;
+                    let mut inner = self.inner.lock();
+                    self.load.store(self.shared.next_load(), Ordering::Relaxed);
+                    (inner.core, inner.timer_at) = (Some(core), Some(Instant::now() + RELOAD_PAUSE));
+                    self.wake_timer.notify_one();
+                    return tracing::info!(namespace = %self.name, "reloaded");
+                }
+                Ok(Err(error)) => tracing::error!(namespace = %self.name, %error, "cannot reload the namespace"),
+                Err(_) => tracing::error!(namespace = %self.name, "reloading the namespace panicked"),
+            }
+            thread::sleep(pause);
+            pause = (pause * 2).min(8 * RELOAD_PAUSE);
+        }
+        self.inner.lock().closed = true;
+    }
+
+    fn check_disk(&self) {
+        let is_full = self.shared.is_disk_full(&*self.log);
+        match (std::mem::replace(&mut self.inner.lock().disk_full, is_full), is_full) {
+            (false, true) => tracing::warn!(namespace = %self.name, "the disk is nearly full; refusing new work"),
+            (true, false) => tracing::info!(namespace = %self.name, "the disk has room again"),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! The engine: a mutex around one namespace's core, a committer, and a timer.
+//!
+//! A call takes the lock, steps the core, and waits for its answer, which the committer sends once everything before it
+//! is durable. While one commit syncs, the next gathers.
+
+mod committer;
+mod pending;
+mod recent_packs;
+mod shared;
+#[cfg(test)]
+mod tests;
+mod timer;
+
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::Instant,
+};
+
+use anteroom_api::{Code, Name, Problem};
+use anteroom_core::{Answer, Core, Credential, Loader, Now, Op, Request};
+use anteroom_store::{Head, Log, StoreError};
+use parking_lot::{Condvar, Mutex};
+pub use pending::{Answered, Pending};
+pub use shared::Shared;
+use tokio::sync::{Notify, oneshot};
+use tokio_util::sync::CancellationToken;
+
+use self::committer::Committer;
+
+pub struct Engine {
+    pub name: Name,
+    pub shared: Arc<Shared>,
+    /// Cancelled when the server stops, or the namespace is deleted.
+    pub closing: CancellationToken,
+    log: Arc<dyn Log>,
+    inner: Mutex<Inner>,
+    /// Where the log stands. Only the committer uses it.
+    head: Mutex<Head>,
+    /// Names the present load, uniquely in this process. What was learnt under another is void.
+    load: AtomicU64,
+    wake_committer: Condvar,
+    wake_timer: Notify,
+}
+
+struct Inner {
+    /// `None` after a failed commit or a panic, until memory and store agree again.
+    core: Option<Box<Core>>,
+    committer: Committer,
+    /// When the timer will next look.
+    timer_at: Option<Instant>,
+    /// What the core is counted as in the server's memory budget.
+    counted_bytes: usize,
+    disk_full: bool,
+    closed: bool,
+}
+
+impl Engine {
+    /// Replays the log. Blocks.
+    pub fn load(log: Arc<dyn Log>, name: Name, shared: Arc<Shared>) -> Result<Arc<Self>, StoreError> {
+        let (core, head) = replay(&*log, &name, &shared)?;
+        let disk_full = shared.is_disk_full(&*log);
+        let (core, committer) = (Some(core), Committer::Absent);
+        Ok(Arc::new(Self {
+            inner: Mutex::new(Inner { core, committer, timer_at: None, counted_bytes: 0, disk_full, closed: false }),
+            head: Mutex::new(head),
+            load: AtomicU64::new(shared.next_load()),
+            closing: shared.stopping.child_token(),
+            wake_committer: Condvar::new(),
+            wake_timer: Notify::new(),
+            name,
+            shared,
+            log,
+        }))
+    }
+
+    /// Sets the timer going.
+    pub fn start(self: &Arc<Self>) {
+        tokio::spawn(Arc::clone(self).keep_time());
+    }
+
+    /// Makes a call. It has taken effect when this returns, whatever becomes of the [`Pending`] answer.
+    pub fn submit<O: Op>(self: &Arc<Self>, request: Request<O>) -> Result<Pending<O::Output>, Problem> {
+        anteroom_core::check(&request.op, &self.shared.limits)?;
+        let (sender, receiver) = oneshot::channel();
+        let reply = move |outcome| drop(sender.send(outcome));
+        let (waiter, load) =
+            self.step(|core, now| (core.apply(now, request, reply), self.load.load(Ordering::Relaxed)))?;
+        Ok(Pending::new(Arc::clone(self), receiver, waiter, load))
+    }
+
+    /// Makes a call of the server's own.
+    pub async fn call<O: Op>(self: &Arc<Self>, op: O) -> Result<O::Output, Problem> {
+        let pending = self.submit(Request { op, credential: Credential::Admin, key: None })?;
+        Ok(pending.answer().await?.answer)
+    }
+
+    pub fn authenticate(self: &Arc<Self>, credential: &Credential) -> Result<(), Problem> {
+        self.step(|core, now| core.authenticate(now, credential))?
+    }
+
+    /// How many records the namespace holds.
+    pub fn records(self: &Arc<Self>) -> Result<usize, Problem> {
+        self.step(|core, _| core.size().0)
+    }
+
+    /// Answers every waiting call, and lets none wait again.
+    pub fn drain(self: &Arc<Self>) {
+        // Without a core nothing waits.
+        let _ = self.step(Core::drain);
+    }
+
+    /// Stores what is left, and takes no more calls.
+    pub async fn close(self: &Arc<Self>) {
+        self.closing.cancel();
+        self.drain();
+        let engine = Arc::clone(self);
+        blocking(move || engine.retire_committer()).await;
+    }
+
+    /// Runs `work` on the core, and then has its effects stored and its deadlines kept.
+    fn step<T>(self: &Arc<Self>, work: impl FnOnce(&mut Core, Now) -> T) -> Result<T, Problem> {
+        let mut inner = self.inner.lock();
+        let (room, closed) = (self.shared.room(inner.disk_full), inner.closed);
+        let Some(core) = inner.core.as_deref_mut().filter(|_| !closed) else {
+            return Err(Problem::new(Code::Unavailable, "the namespace is being reloaded or closed; try again"));
+        };
+        core.set_room(room);
+        let (now, instant) = self.shared.now();
+        let Ok(outcome) = catch_unwind(AssertUnwindSafe(|| work(core, now))) else {
+            tracing::error!(namespace = %self.name, "a rule panicked; reloading the namespace");
+            let broken = inner.core.take();
+            self.rouse_committer(&mut inner);
+            drop((inner, broken));
+            return Err(outcome_unknown());
+        };
+        let answers = self.follow_up(&mut inner, instant);
+        drop(inner);
+        answers.into_iter().for_each(|answer| answer());
+        Ok(outcome)
+    }
+
+    /// Returns the answers that wait for nothing.
+    fn follow_up(self: &Arc<Self>, inner: &mut Inner, now: Instant) -> Vec<Answer> {
+        let Some(core) = inner.core.as_deref_mut() else { return Vec::new() };
+        self.shared.recount(&mut inner.counted_bytes, core.size().1);
+        if let Some(due) = core.next_due().and_then(|wait| now.checked_add(wait))
+            && inner.timer_at.is_none_or(|at| due < at)
+        {
+            inner.timer_at = Some(due);
+            self.wake_timer.notify_one();
+        }
+        if inner.committer == Committer::Working {
+            return Vec::new();
+        }
+        // A full disk is watched by the committer, since no commit would show that there is room again.
+        if core.has_writes() || (inner.committer == Committer::Absent && (inner.disk_full || core.needs_cleaning())) {
+            self.rouse_committer(inner);
+            return Vec::new();
+        }
+        core.take_answers()
+    }
+}
+
+fn replay(log: &dyn Log, name: &Name, shared: &Shared) -> Result<(Box<Core>, Head), StoreError> {
+    let mut loader = Loader::new(name.clone(), Arc::clone(&shared.limits), shared.now().0, rand::random());
+    let head = log.load(&mut |seq, changes| loader.replay(seq, changes))?;
+    Ok((Box::new(loader.finish(shared.now().0)), head))
+}
+
+fn outcome_unknown() -> Problem {
+    let detail = "the server could not make sure that this call was stored; repeat it, with the same Idempotency-Key";
+    Problem::new(Code::OutcomeUnknown, detail)
+}
+
+/// Runs work that blocks, off the threads that serve requests.
+pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    match tokio::task::spawn_blocking(work).await {
+        Ok(outcome) => outcome,
+        Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
+        // The runtime is shutting down, and this task with it.
+        Err(_) => std::future::pending().await,
+    }
+}

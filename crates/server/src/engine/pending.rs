@@ -1,0 +1,112 @@
+//! A call's answer on its way: waiting for the core, then for the commit, then for its payloads.
+
+use std::{
+    ops::Range,
+    sync::{Arc, atomic::Ordering},
+};
+
+use anteroom_api::{Code, Problem};
+use anteroom_core::{Blob, Draft, Source, WaitId};
+use anteroom_store::{Log, StoreError};
+use tokio::sync::oneshot;
+
+use super::{Engine, blocking, outcome_unknown};
+
+pub struct Answered<A> {
+    pub answer: A,
+    /// Whether the call made something new.
+    pub created: bool,
+}
+
+/// Dropping it, as a disconnect does, takes a waiting call out of the core.
+pub struct Pending<A> {
+    receiver: oneshot::Receiver<Result<Draft<A>, Problem>>,
+    call: OpenCall,
+}
+
+struct OpenCall {
+    engine: Arc<Engine>,
+    waiter: Option<WaitId>,
+    load: u64,
+}
+
+impl<A> Pending<A> {
+    pub(super) fn new(
+        engine: Arc<Engine>,
+        receiver: oneshot::Receiver<Result<Draft<A>, Problem>>,
+        waiter: Option<WaitId>,
+        load: u64,
+    ) -> Self {
+        Self { receiver, call: OpenCall { engine, waiter, load } }
+    }
+
+    pub async fn answer(self) -> Result<Answered<A>, Problem> {
+        let Self { receiver, mut call } = self;
+        let outcome = receiver.await;
+        call.waiter = None;
+        let draft = outcome.map_err(|_| outcome_unknown())??;
+        let created = draft.created;
+        if draft.blobs().len() == 0 {
+            return Ok(Answered { answer: draft.answer, created });
+        }
+        let mut payloads = call.engine.shared.recent_packs.read(call.load, draft.blobs());
+        if payloads.iter().any(Option::is_none) {
+            call.read_missing(draft.blobs().collect(), &mut payloads).await?;
+        }
+        let (answer, damaged) = draft.finish(payloads);
+        if !damaged.is_empty() {
+            call.report(&damaged)?;
+        }
+        answer.map(|answer| Answered { answer, created }).ok_or_else(|| {
+            Problem::new(Code::Damaged, format!("the stored bytes of `{}` fail their checksum", damaged[0].id))
+        })
+    }
+}
+
+impl OpenCall {
+    fn is_current(&self) -> bool {
+        self.engine.load.load(Ordering::Relaxed) == self.load
+    }
+
+    async fn read_missing(&self, blobs: Vec<Blob>, payloads: &mut [Option<Vec<u8>>]) -> Result<(), Problem> {
+        let missing = blobs.into_iter().zip(&*payloads).filter(|(_, bytes)| bytes.is_none());
+        let (log, parts) = (Arc::clone(&self.engine.log), missing.map(|(blob, _)| blob.range()).collect::<Vec<_>>());
+        let found = blocking(move || read_payloads(&*log, &parts)).await.map_err(|error| {
+            tracing::error!(namespace = %self.engine.name, %error, "payloads could not be read");
+            outcome_unknown()
+        })?;
+        payloads.iter_mut().filter(|bytes| bytes.is_none()).zip(found).for_each(|(slot, bytes)| *slot = bytes);
+        Ok(())
+    }
+
+    fn report(&self, damaged: &[Source]) -> Result<(), Problem> {
+        // A reload forgets which payloads were being read, so a missing one proves nothing.
+        if !self.is_current() {
+            return Err(outcome_unknown());
+        }
+        for source in damaged {
+            tracing::error!(namespace = %self.engine.name, record = %source.id, "a stored payload is damaged");
+        }
+        self.engine.step(|core, now| core.report_damage(now, damaged))
+    }
+}
+
+impl Drop for OpenCall {
+    fn drop(&mut self) {
+        if let Some(waiter) = self.waiter {
+            // Without a core, or with a later one, the call is forgotten already.
+            let _ = self.engine.step(|core, now| self.is_current().then(|| core.abandon(now, waiter)));
+        }
+    }
+}
+
+/// Reads payloads from the store. Damage that the store itself trips over costs only the payloads that it hits.
+pub fn read_payloads(log: &dyn Log, parts: &[Range<u64>]) -> Result<Vec<Option<Vec<u8>>>, StoreError> {
+    match log.read(parts) {
+        Err(StoreError::Damaged { .. }) if parts.len() == 1 => Ok(vec![None]),
+        Err(StoreError::Damaged { .. }) => {
+            parts.chunks(1).map(|part| Ok(read_payloads(log, part)?.remove(0))).collect()
+        }
+        outcome => outcome,
+    }
+}

@@ -1,0 +1,84 @@
+//! What all engines of a server share: limits, the clock, and the budgets for memory and disk.
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed},
+    },
+    time::{Instant, SystemTime},
+};
+
+use anteroom_core::{Limits, Now, Room};
+use anteroom_store::Log;
+use tokio::sync::Notify;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+use super::recent_packs::RecentPacks;
+use crate::Config;
+
+pub struct Shared {
+    pub limits: Arc<Limits>,
+    pub stopping: CancellationToken,
+    /// What gets time to finish at a stop.
+    pub tasks: TaskTracker,
+    pub(super) recent_packs: RecentPacks,
+    /// Tells idle namespaces too that they must trim their history.
+    pub(super) memory_tightened: Notify,
+    memory_budget: usize,
+    memory_used: AtomicUsize,
+    min_free_disk: u64,
+    loads: AtomicU64,
+    started: Instant,
+}
+
+impl Shared {
+    pub fn new(config: &Config) -> Self {
+        Self {
+            limits: Arc::new(config.limits.clone()),
+            stopping: CancellationToken::new(),
+            tasks: TaskTracker::new(),
+            recent_packs: RecentPacks::new((config.memory / 16).min(32 << 20)),
+            memory_tightened: Notify::new(),
+            memory_budget: config.memory,
+            memory_used: AtomicUsize::new(0),
+            min_free_disk: config.min_free_disk,
+            loads: AtomicU64::new(0),
+            started: Instant::now(),
+        }
+    }
+
+    pub(super) fn now(&self) -> (Now, Instant) {
+        let (wall, instant) = (SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default(), Instant::now());
+        let steady = instant.duration_since(self.started);
+        (Now { wall_micros: wall.as_micros() as i64, steady_micros: steady.as_micros() as i64 }, instant)
+    }
+
+    pub(super) fn next_load(&self) -> u64 {
+        self.loads.fetch_add(1, Relaxed)
+    }
+
+    fn is_tight(&self, used: usize) -> bool {
+        used > self.memory_budget - self.memory_budget / 8
+    }
+
+    pub(super) fn room(&self, disk_full: bool) -> Room {
+        let used = self.memory_used.load(Relaxed);
+        Room { memory_tight: self.is_tight(used), memory_full: used > self.memory_budget, disk_full }
+    }
+
+    /// Brings up to date what one namespace is counted as.
+    pub(super) fn recount(&self, counted: &mut usize, bytes: usize) {
+        let change = bytes.wrapping_sub(std::mem::replace(counted, bytes));
+        if change != 0 {
+            let before = self.memory_used.fetch_add(change, Relaxed);
+            if !self.is_tight(before) && self.is_tight(before.wrapping_add(change)) {
+                self.memory_tightened.notify_waiters();
+            }
+        }
+    }
+
+    /// Blocks. A disk that cannot be asked is not called full: its commits will tell.
+    pub(super) fn is_disk_full(&self, log: &dyn Log) -> bool {
+        log.room().is_ok_and(|bytes| bytes < self.min_free_disk)
+    }
+}

@@ -1,0 +1,110 @@
+//! Starting and stopping.
+
+use std::{
+    io,
+    net::{Ipv4Addr, Ipv6Addr, SocketAddr},
+    path::PathBuf,
+    sync::Arc,
+    time::Duration,
+};
+
+use anteroom_store::{SqliteStore, StoreError};
+use tokio::net::{TcpListener, TcpSocket};
+
+use crate::{
+    Config,
+    data_folder::DataFolder,
+    engine::Shared,
+    http::{self, App},
+    namespaces::Namespaces,
+};
+
+const MIN_ADMIN_TOKEN: usize = 16;
+/// Connections that may wait to be accepted: after a restart every client returns at once.
+const BACKLOG: u32 = 8192;
+/// How long requests and webhooks under way get to finish at a stop.
+const GRACE: Duration = Duration::from_secs(5);
+
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error("{} is locked: another server is already using this data folder", .0.display())]
+    Locked(PathBuf),
+    #[error("cannot use {}: {cause}", path.display())]
+    Folder { path: PathBuf, cause: io::Error },
+    #[error("cannot listen on {address}: {cause}")]
+    Listen { address: String, cause: io::Error },
+    #[error("the admin token must have at least {MIN_ADMIN_TOKEN} characters, all of them visible ASCII")]
+    WeakAdminToken,
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+/// A server that has loaded its data and is listening.
+pub struct Server {
+    listener: TcpListener,
+    url: String,
+    app: Arc<App>,
+    folder: DataFolder,
+}
+
+impl Server {
+    pub async fn start(config: Config) -> Result<Self, StartError> {
+        let folder = DataFolder::lock(&config.data)?;
+        let admin_token = config.admin_token.clone().map_or_else(|| folder.admin_token(), Ok)?;
+        if admin_token.len() < MIN_ADMIN_TOKEN || !admin_token.bytes().all(|byte| byte.is_ascii_graphic()) {
+            return Err(StartError::WeakAdminToken);
+        }
+        // Before the load, so that a taken port is reported at once and early clients wait instead of failing.
+        let (listener, address) = listen(&config.listen)
+            .await
+            .map_err(|cause| StartError::Listen { address: config.listen.clone(), cause })?;
+        let store = Arc::new(SqliteStore::open(&folder.namespaces())?);
+        let namespaces = Namespaces::load(store, Arc::new(Shared::new(&config))).await?;
+
+        let url = format!("http://{}", reachable(address));
+        folder.record_address(&url)?;
+        Ok(Self { listener, url, app: Arc::new(App::new(&config, &admin_token, namespaces)), folder })
+    }
+
+    /// Where programs on this machine reach the server.
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    /// Serves until `stop`. Then answers the waiting requests, lets the others finish, and stores what is left.
+    pub async fn run(self, stop: impl Future<Output = ()>) {
+        let Self { listener, url, app, folder } = self;
+        tracing::info!("serving on {url}");
+        tokio::select! {
+            () = http::accept(listener, Arc::clone(&app)) => {}
+            () = stop => {}
+        }
+        tracing::info!("stopping");
+        let shared = app.namespaces.shared();
+        shared.stopping.cancel();
+        app.namespaces.drain();
+        shared.tasks.close();
+        if tokio::time::timeout(GRACE, shared.tasks.wait()).await.is_err() {
+            tracing::warn!("{} connections or webhooks did not finish in time", shared.tasks.len());
+        }
+        app.namespaces.close().await;
+        drop(folder);
+        tracing::info!("stopped");
+    }
+}
+
+async fn listen(address: &str) -> io::Result<(TcpListener, SocketAddr)> {
+    let address = tokio::net::lookup_host(address).await?.next().ok_or(io::ErrorKind::AddrNotAvailable)?;
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    socket.set_reuseaddr(true)?;
+    socket.bind(address)?;
+    let listener = socket.listen(BACKLOG)?;
+    listener.local_addr().map(|address| (listener, address))
+}
+
+fn reachable(mut address: SocketAddr) -> SocketAddr {
+    if address.ip().is_unspecified() {
+        address.set_ip(if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
+    }
+    address
+}

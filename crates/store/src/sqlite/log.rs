@@ -1,0 +1,142 @@
+//! The log's contract, on one SQLite file.
+
+use std::{ops::Range, path::PathBuf, sync::Arc};
+
+use parking_lot::Mutex;
+use rusqlite::{Connection, MAIN_DB, OptionalExtension, TransactionBehavior, blob::Blob, params};
+
+use super::{disk::Disk, file, io_failure};
+use crate::{Commit, Head, Log, Replay, StoreError, checksum};
+
+pub struct SqliteLog {
+    path: PathBuf,
+    disk: Arc<Disk>,
+    /// A connection of its own, so that a read never waits for a sync. Opened on first use.
+    reader: Mutex<Option<Connection>>,
+    writer: Mutex<Connection>,
+}
+
+impl SqliteLog {
+    pub fn open(path: PathBuf, disk: Arc<Disk>) -> Result<Self, StoreError> {
+        Ok(Self { writer: Mutex::new(file::connect(&path)?), reader: Mutex::new(None), path, disk })
+    }
+
+    fn failure(&self, error: &rusqlite::Error) -> StoreError {
+        let failure = file::failure(&self.path, error);
+        if matches!(failure, StoreError::Full) {
+            self.disk.give_up_reserve();
+        }
+        failure
+    }
+}
+
+impl Log for SqliteLog {
+    fn load(&self, replay: &mut Replay<'_>) -> Result<Head, StoreError> {
+        let failed = |error| self.failure(&error);
+        let connection = self.writer.lock();
+        connection.execute("UPDATE head SET epoch = epoch + 1", []).map_err(failed)?;
+        let (epoch, last, cut): (i64, i64, i64) =
+            connection.query_row("SELECT epoch, seq, cut FROM head", [], |row| row.try_into()).map_err(failed)?;
+
+        let mut select = connection.prepare("SELECT seq, checksum, bytes FROM commits ORDER BY seq").map_err(failed)?;
+        let mut rows = select.query([]).map_err(failed)?;
+        let mut expected = cut + 1;
+        while let Some(row) = rows.next().map_err(failed)? {
+            let (seq, stored): (i64, i64) = (row.get(0).map_err(failed)?, row.get(1).map_err(failed)?);
+            if seq != expected {
+                break;
+            }
+            let changes = row.get_ref(2).map_err(failed)?.as_bytes().unwrap_or_default();
+            if i64::from(checksum(seq as u64, changes)) != stored {
+                return Err(file::damaged(&self.path, format!("commit {seq} fails its checksum")));
+            }
+            replay(seq as u64, changes).map_err(|why| file::damaged(&self.path, format!("commit {seq} {why}")))?;
+            expected += 1;
+        }
+        if expected != last + 1 {
+            return Err(file::damaged(&self.path, format!("commit {} is missing", expected.min(last + 1))));
+        }
+        Ok(Head { epoch: epoch as u64, seq: last as u64 })
+    }
+
+    fn append(&self, head: Head, commit: &Commit) -> Result<Head, StoreError> {
+        match append(&mut self.writer.lock(), head, commit) {
+            Ok(true) => Ok(Head { seq: head.seq + 1, ..head }),
+            Ok(false) => Err(StoreError::Fenced),
+            Err(error) => Err(self.failure(&error)),
+        }
+    }
+
+    fn read(&self, parts: &[Range<u64>]) -> Result<Vec<Option<Vec<u8>>>, StoreError> {
+        let mut reader = self.reader.lock();
+        let connection = match &mut *reader {
+            Some(connection) => connection,
+            unopened => unopened.insert(file::connect(&self.path)?),
+        };
+        read(connection, parts).map_err(|error| self.failure(&error))
+    }
+
+    fn room(&self) -> Result<u64, StoreError> {
+        let connection = self.writer.lock();
+        let pragma = |name| connection.pragma_query_value(None, name, |row| row.get::<_, i64>(0));
+        // The file never shrinks, but its free pages are used again.
+        let reusable = pragma("freelist_count").and_then(|pages| Ok(pages * pragma("page_size")?));
+        let reusable = reusable.map_err(|error| self.failure(&error))? as u64;
+        Ok(reusable + self.disk.available().map_err(|error| io_failure(&self.path, &error))?)
+    }
+}
+
+/// Returns whether `head` was the log's own.
+fn append(connection: &mut Connection, head: Head, commit: &Commit) -> rusqlite::Result<bool> {
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    let run = |sql: &str, values: &[&dyn rusqlite::ToSql]| transaction.prepare_cached(sql)?.execute(values);
+    let (seq, cut) = (head.seq + 1, commit.cut_through.map(|seq| seq as i64));
+    let advance = "UPDATE head SET seq = seq + 1, cut = coalesce(?, cut) WHERE epoch = ? AND seq = ?";
+    if run(advance, params![cut, head.epoch as i64, head.seq as i64])? != 1 {
+        return Ok(false);
+    }
+    // Deletes come first, so that the inserts can use the pages they free.
+    if let Some(cut) = cut {
+        run("DELETE FROM commits WHERE seq <= ?", params![cut])?;
+    }
+    for range in &commit.drop_packs {
+        run("DELETE FROM packs WHERE start >= ? AND start < ?", params![range.start as i64, range.end as i64])?;
+    }
+    run("INSERT INTO commits VALUES (?, ?, ?)", params![seq as i64, checksum(seq, &commit.changes), commit.changes])?;
+    for (start, bytes) in &commit.packs {
+        run("INSERT INTO packs VALUES (?, ?)", params![*start as i64, &bytes[..]])?;
+    }
+    transaction.commit().map(|()| true)
+}
+
+fn read(connection: &mut Connection, parts: &[Range<u64>]) -> rusqlite::Result<Vec<Option<Vec<u8>>>> {
+    let transaction = connection.transaction()?;
+    let mut find =
+        transaction.prepare_cached("SELECT start FROM packs WHERE start <= ? ORDER BY start DESC LIMIT 1")?;
+    // Neighbours mostly share a pack, so the last one stays open.
+    let mut open: Option<(u64, Blob<'_>)> = None;
+    let holds = |(start, pack): &(u64, Blob<'_>), part: &Range<u64>| {
+        *start <= part.start && part.end <= start + pack.len() as u64
+    };
+    let mut found = Vec::with_capacity(parts.len());
+    for part in parts {
+        if !open.as_ref().is_some_and(|pack| holds(pack, part))
+            && let Some(start) = find.query_row([part.start as i64], |row| row.get::<_, i64>(0)).optional()?
+        {
+            let pack = match open.take() {
+                Some((_, mut pack)) => pack.reopen(start).map(|()| pack)?,
+                None => transaction.blob_open(MAIN_DB, c"packs", c"bytes", start, true)?,
+            };
+            open = Some((start as u64, pack));
+        }
+        found.push(match open.as_ref().filter(|pack| holds(pack, part)) {
+            Some((start, pack)) => {
+                let mut bytes = vec![0; (part.end - part.start) as usize];
+                pack.read_at_exact(&mut bytes, (part.start - start) as usize)?;
+                Some(bytes)
+            }
+            None => None,
+        });
+    }
+    Ok(found)
+}

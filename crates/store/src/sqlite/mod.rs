@@ -1,0 +1,98 @@
+//! The default store: a folder with one SQLite file per namespace.
+
+mod disk;
+mod file;
+mod log;
+
+use std::{
+    fs::{self, File},
+    io,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use sha2::{Digest, Sha256};
+
+use self::{disk::Disk, log::SqliteLog};
+use crate::{Log, Store, StoreError};
+
+/// A folder of SQLite files. The caller makes sure that one process alone uses it.
+pub struct SqliteStore {
+    folder: PathBuf,
+    disk: Arc<Disk>,
+}
+
+impl SqliteStore {
+    /// Opens the folder, and first makes it if there is none.
+    pub fn open(folder: &Path) -> Result<Self, StoreError> {
+        fs::create_dir_all(folder).and_then(|()| sync_parent(folder)).map_err(|error| io_failure(folder, &error))?;
+        Ok(Self { folder: folder.to_owned(), disk: Arc::new(Disk::new(folder)) })
+    }
+
+    /// A name that is safe on every file system is used as it is. Any other is hashed, and read back from the file.
+    fn path(&self, namespace: &str) -> PathBuf {
+        let plain = namespace.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_'));
+        if plain {
+            return self.folder.join(format!("{namespace}.db"));
+        }
+        let hash: String = Sha256::digest(namespace)[..16].iter().map(|byte| format!("{byte:02x}")).collect();
+        self.folder.join(format!("~{hash}.db"))
+    }
+}
+
+impl Store for SqliteStore {
+    fn namespaces(&self) -> Result<Vec<String>, StoreError> {
+        let mut names = Vec::new();
+        for entry in fs::read_dir(&self.folder).map_err(|error| io_failure(&self.folder, &error))? {
+            let path = entry.map_err(|error| io_failure(&self.folder, &error))?.path();
+            match path.file_name().and_then(|name| name.to_str()?.strip_suffix(".db")) {
+                Some(hashed) if hashed.starts_with('~') => names.push(file::namespace(&path)?),
+                Some(name) if self.path(name) == path => names.push(name.to_owned()),
+                _ => {}
+            }
+        }
+        names.sort();
+        Ok(names)
+    }
+
+    fn open(&self, namespace: &str) -> Result<Arc<dyn Log>, StoreError> {
+        let path = self.path(namespace);
+        if !path.try_exists().map_err(|error| io_failure(&path, &error))? {
+            // Made under another name, so that a file under the real one without its tables can only be damage.
+            let draft = path.with_extension("new");
+            remove(&draft).and_then(|()| remove(&path)).map_err(|error| io_failure(&path, &error))?;
+            file::create(&draft, namespace)?;
+            fs::rename(&draft, &path).and_then(|()| sync_parent(&path)).map_err(|error| io_failure(&path, &error))?;
+        }
+        Ok(Arc::new(SqliteLog::open(path, Arc::clone(&self.disk))?))
+    }
+
+    fn delete(&self, namespace: &str) -> Result<(), StoreError> {
+        let path = self.path(namespace);
+        remove(&path).and_then(|()| sync_parent(&path)).map_err(|error| io_failure(&path, &error))
+    }
+}
+
+/// Removes a database with its side files: SQLite would apply a leftover one to the next database of that name.
+fn remove(path: &Path) -> io::Result<()> {
+    for suffix in ["", "-wal", "-shm", "-journal"] {
+        let mut file = path.as_os_str().to_owned();
+        file.push(suffix);
+        match fs::remove_file(file) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+fn sync_parent(path: &Path) -> io::Result<()> {
+    File::open(std::path::absolute(path)?.parent().unwrap_or(path))?.sync_all()
+}
+
+fn io_failure(path: &Path, error: &io::Error) -> StoreError {
+    match error.kind() {
+        io::ErrorKind::StorageFull => StoreError::Full,
+        _ => StoreError::Failed { place: path.display().to_string(), cause: error.to_string() },
+    }
+}
