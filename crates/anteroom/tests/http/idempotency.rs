@@ -94,3 +94,15 @@ fn a_repeat_does_not_bring_back_what_was_deleted() {
     api.post(JOBS, json!({})).problem(410, "gone");
     assert!(server.admin().claim("q", 1).is_empty());
 }
+
+#[test]
+fn a_key_that_is_empty_or_too_long_is_refused() {
+    let server = serve(&[]);
+    for key in ["\"\"", &"k".repeat(1000)] {
+        assert_eq!(
+            keyed(&server.admin(), key).post(JOBS, json!({})).problem(422, "invalid")["field"],
+            "Idempotency-Key"
+        );
+    }
+    server.admin().get("/v1/queues/q").problem(404, "not_found");
+}

@@ -53,7 +53,7 @@ impl Actor for Mailbox {
         assert!(open[..in_hand].iter().all(|message| message["deliveries"] != 0), "a delivery is forgotten: {open:?}");
     }
 
-    fn ledger(&self) -> &Ledger {
-        &self.ledger
+    fn progress(&self) -> usize {
+        self.ledger.ended()
     }
 }

@@ -5,6 +5,7 @@ mod ledger;
 mod mailboxes;
 mod pools;
 mod queues;
+mod timers;
 
 use std::{
     fs::File,
@@ -14,7 +15,6 @@ use std::{
 };
 
 use anteroom_testkit::count;
-use ledger::Ledger;
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 
 use crate::support::*;
@@ -27,7 +27,8 @@ trait Actor: Send {
     fn step(&mut self, api: &Client, rng: &mut StdRng) -> Option<()>;
     /// Compares the restarted server with what it had acknowledged.
     fn check(&mut self, api: &Client);
-    fn ledger(&self) -> &Ledger;
+    /// How many objects it has taken through all their states.
+    fn progress(&self) -> usize;
 }
 
 /// The body of a successful answer, or None if no whole answer came.
@@ -72,11 +73,12 @@ fn kills_under_load_lose_nothing_acknowledged_and_bring_back_nothing_finished() 
         Box::new(mailboxes::Mailbox::new(&api, "large", BRIEFLY, 30_000)),
         Box::new(pools::Pool::new(&api, "history", "24h")),
         Box::new(pools::Pool::new(&api, "brief", BRIEFLY)),
+        Box::new(timers::Timers::new(&api, &mut rng)),
     ];
-    let mut timers = queues::Timers::new(&api, &mut rng);
 
-    let (kills, mut while_cleaning) = (count(10, 100), 0);
-    for kill in 0..kills {
+    let (wanted, mut kills, mut while_cleaning) = (count(10, 100), 0, 0);
+    while kills < wanted || while_cleaning < wanted / 5 {
+        assert!(kills < wanted + 50, "only {while_cleaning} of {kills} kills met the cleaner at work");
         let api = server.admin();
         let mut cleaner = CleanerWatch { log: server.follow_log(), seen: String::new() };
         thread::scope(|scope| {
@@ -86,24 +88,23 @@ fn kills_under_load_lose_nothing_acknowledged_and_bring_back_nothing_finished() 
             }
             thread::sleep(Duration::from_micros(rng.random_range(0..400_000)));
             // Every other kill is aimed at the cleaner, which chance alone might miss.
-            if kill % 2 == 1 {
+            if kills % 2 == 1 {
                 cleaner.wait_for_cleaning();
                 thread::sleep(Duration::from_micros(rng.random_range(0..2000)));
             }
             server.kill();
         });
+        kills += 1;
         while_cleaning += usize::from(cleaner.is_cleaning());
 
         server.restart();
-        timers.check(&server.admin());
         for actor in &mut actors {
             actor.check(&server.admin());
         }
     }
 
-    let ended: Vec<_> = actors.iter().map(|actor| actor.ledger().ended()).collect();
-    println!("{kills} kills, {while_cleaning} while cleaning; objects taken to their end, by actor: {ended:?}");
-    assert!(ended.iter().all(|ended| *ended > 0), "an actor got nothing done");
-    assert!(while_cleaning >= kills / 10, "too few kills met the cleaner at work");
+    let progress: Vec<_> = actors.iter().map(|actor| actor.progress()).collect();
+    println!("{kills} kills, {while_cleaning} while cleaning; objects by actor: {progress:?}");
+    assert!(!progress.contains(&0), "an actor got nothing done");
     assert!(server.log().contains("cleaning finished"), "the cleaner never finished");
 }

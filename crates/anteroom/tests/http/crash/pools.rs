@@ -70,7 +70,7 @@ impl Actor for Pool {
         }
     }
 
-    fn ledger(&self) -> &Ledger {
-        &self.ledger
+    fn progress(&self) -> usize {
+        self.ledger.ended()
     }
 }

@@ -1,4 +1,4 @@
-//! A producer and worker on one queue, and timers that the cleaner must carry along.
+//! A producer and worker on one queue.
 
 use std::collections::VecDeque;
 
@@ -88,31 +88,7 @@ impl Actor for Queue {
         }
     }
 
-    fn ledger(&self) -> &Ledger {
-        &self.ledger
-    }
-}
-
-/// Jobs that are put once and never fall due.
-pub struct Timers {
-    ledger: Ledger,
-    listed: Vec<Value>,
-}
-
-impl Timers {
-    const JOBS: &str = "/v1/queues/timers/jobs";
-
-    pub fn new(api: &Client, rng: &mut StdRng) -> Self {
-        let mut ledger = Ledger::new("24h");
-        for _ in 0..10 {
-            let batch = (0..20).map(|_| payload(rng, 4000)).collect();
-            ledger.add(api, Self::JOBS, r#""delay": "365d", "payload":"#, batch).unwrap();
-        }
-        Self { ledger, listed: api.list(Self::JOBS) }
-    }
-
-    /// Being moved by the cleaner changes neither a due time nor a version.
-    pub fn check(&mut self, api: &Client) {
-        assert_eq!(self.ledger.reconcile(api, Self::JOBS, "jobs", "payload"), self.listed);
+    fn progress(&self) -> usize {
+        self.ledger.ended()
     }
 }
