@@ -36,13 +36,18 @@ impl Loader {
         Ok(())
     }
 
-    /// Builds the indexes. That has to wait until now, because the cleaner reorders the log.
     pub fn finish(self, now: Now) -> Core {
+        let (state, step) = self.index(now);
+        Core::new(state, step)
+    }
+
+    /// Builds the indexes. That has to wait until the end, because the cleaner reorders the log.
+    pub(crate) fn index(self, now: Now) -> (State, Step) {
         let Self { mut state, mut step, header } = self;
         step.clock = Clock::new(now, header.skew_micros);
         state.tables().into_iter().for_each(|table| table.revive(&mut step));
         step.journal.payloads.resume(header.payload_end);
         receipts::pin_all(&mut state, &mut step);
-        Core::new(state, step)
+        (state, step)
     }
 }

@@ -1,0 +1,20 @@
+//! Stories told against the core on a virtual clock, and property tests of its log.
+
+mod disk;
+mod durability;
+mod fairness;
+mod jobs;
+mod mailboxes;
+mod pools;
+mod queue_faults;
+mod retention;
+mod tokens;
+pub mod world;
+
+use proptest::test_runner::{Config, RngSeed};
+
+/// A property test that runs the same cases every time: twenty times as many in a long run.
+pub fn seeded(cases: u32) -> Config {
+    let factor = if std::env::var_os("ANTEROOM_TEST_LONG").is_some() { 20 } else { 1 };
+    Config { cases: cases * factor, rng_seed: RngSeed::Fixed(7117), failure_persistence: None, ..Config::default() }
+}
