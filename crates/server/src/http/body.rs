@@ -36,7 +36,7 @@ impl Bodies {
         body.size_hint().upper().is_some_and(|bytes| bytes <= SMALL_BYTES)
     }
 
-    pub async fn read(&self, body: Incoming) -> Result<Body<'_>, Problem> {
+    pub async fn read(&self, body: &mut Incoming) -> Result<Body<'_>, Problem> {
         if let Some(bytes) = body.size_hint().upper().filter(|bytes| *bytes > self.max_bytes as u64) {
             return Err(self.too_large(&bytes.to_string()));
         }
@@ -46,7 +46,7 @@ impl Bodies {
     }
 
     /// Takes room as bytes arrive, so that a client cannot reserve it by merely announcing them.
-    async fn collect(&self, mut incoming: Incoming) -> Result<Body<'_>, Problem> {
+    async fn collect(&self, incoming: &mut Incoming) -> Result<Body<'_>, Problem> {
         let mut body = Body { bytes: Vec::new(), room: Vec::new() };
         while !incoming.is_end_stream()
             && let Some(frame) = incoming.frame().await

@@ -13,8 +13,8 @@ use std::sync::Arc;
 use anteroom_api::{Code, Problem};
 use anteroom_core::{Credential, TokenHash};
 pub use connection::accept;
-use http::request::Parts;
-use hyper::body::Incoming;
+use http::{HeaderValue, header::CONNECTION, request::Parts};
+use hyper::body::{Body as _, Incoming};
 use tokio::sync::Semaphore;
 
 use self::{
@@ -58,17 +58,24 @@ impl App {
     }
 
     async fn serve(self: Arc<Self>, request: http::Request<Incoming>) -> Response {
-        let (head, body) = request.into_parts();
+        let (head, mut body) = request.into_parts();
         if let Some(response) = open_routes::serve(&self, &head) {
             return response;
         }
-        let (call, response) = match self.submit(&head, body).await {
+        let (call, response) = match self.submit(&head, &mut body).await {
             Ok((call, answering)) => {
                 // A waiting request should hold on to as little as it can.
-                drop(head);
+                drop((head, body));
                 (call, answering.await.unwrap_or_else(|problem| answer::problem(&problem)))
             }
-            Err(problem) => ("refused", self.routes.refusal(&problem, head.uri.path())),
+            Err(problem) => {
+                let mut response = self.routes.refusal(&problem, head.uri.path());
+                // A body that was left unread ends the connection, and the client must not send another request on it.
+                if !body.is_end_stream() {
+                    response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+                }
+                ("refused", response)
+            }
         };
         // Never the path or query: they may hold a lease or a token.
         tracing::debug!(call, status = response.status().as_u16(), "answered");
@@ -76,13 +83,13 @@ impl App {
     }
 
     /// Takes a request as far as the core. Returns the call's name and its coming answer.
-    async fn submit(self: &Arc<Self>, head: &Parts, body: Incoming) -> Result<(&'static str, Answering), Problem> {
+    async fn submit(self: &Arc<Self>, head: &Parts, body: &mut Incoming) -> Result<(&'static str, Answering), Problem> {
         let (engine, credential) = credentials::read(self, head)?;
         // The core checks the token within the call's own step. It is checked beforehand only where a stranger could
         // otherwise cost us something, and afterwards so that a stranger learns nothing from another refusal.
         let submitted = async {
             let (route, params) = self.routes.find(head)?;
-            if !Bodies::is_small(&body) {
+            if !Bodies::is_small(body) {
                 engine.authenticate(&credential)?;
             }
             let Body { bytes, .. } = &self.bodies.read(body).await?;
