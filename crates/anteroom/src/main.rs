@@ -13,7 +13,7 @@ mod work;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{Arg, CommandFactory, FromArgMatches, Parser, Subcommand, error::ErrorKind, parser::ValueSource};
 
 use crate::{commands::Context, connection::Connection, output::Output};
 
@@ -48,8 +48,30 @@ enum Command {
     Client(commands::Command),
 }
 
+impl Cli {
+    /// Of the options that may stand anywhere on the line, `serve` takes only `--data`.
+    fn read() -> Self {
+        let mut cli = Self::command();
+        let shared = cli.get_arguments().filter(|option| option.is_global_set());
+        let shared: Vec<Arg> =
+            shared.map(|option| option.clone().hide(option.get_id() != "data").help_heading(None)).collect();
+        cli = cli.mut_subcommand("serve", |serve| serve.args(&shared));
+        let matches = cli.get_matches_mut();
+        let is_given = |option: &&Arg| matches.value_source(option.get_id().as_str()) == Some(ValueSource::CommandLine);
+        let misplaced = shared.iter().filter(|option| option.is_hide_set()).find(is_given).and_then(Arg::get_long);
+        if let (Some("serve"), Some(flag)) = (matches.subcommand_name(), misplaced) {
+            cli.error(
+                ErrorKind::ArgumentConflict,
+                format!("--{flag} is for commands that talk to a server, not for `serve`"),
+            )
+            .exit();
+        }
+        Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+    }
+}
+
 fn main() -> ExitCode {
-    let Cli { command, connection, json } = Cli::parse();
+    let Cli { command, connection, json } = Cli::read();
     let outcome = match command {
         Command::Serve(serve) => serve.run(connection.data),
         Command::Client(command) => run_client(command, &connection, Output::new(json)),
@@ -69,5 +91,5 @@ fn run_client(command: commands::Command, connection: &Connection, out: Output) 
 
 #[test]
 fn the_flags_of_all_commands_fit_together() {
-    <Cli as clap::CommandFactory>::command().debug_assert();
+    Cli::command().debug_assert();
 }
