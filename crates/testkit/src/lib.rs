@@ -2,12 +2,14 @@
 //!
 //! Begin with [`Server::start`] or [`Launch`], and send requests through [`Server::admin`].
 
+mod browser;
 mod client;
 mod receiver;
 mod server;
 
 use std::time::{Duration, Instant};
 
+pub use browser::BrowserScript;
 pub use client::{Client, Reply};
 pub use receiver::{Received, Receiver, respond};
 pub use rusqlite;
