@@ -4,6 +4,7 @@
 
 mod browser;
 mod client;
+mod nginx;
 mod receiver;
 mod server;
 
@@ -11,6 +12,7 @@ use std::time::{Duration, Instant};
 
 pub use browser::BrowserScript;
 pub use client::{Client, Reply};
+pub use nginx::Nginx;
 pub use receiver::{Received, Receiver, respond};
 pub use rusqlite;
 use serde_json::Value;

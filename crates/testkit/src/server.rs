@@ -220,7 +220,7 @@ impl Drop for Server {
     }
 }
 
-struct KillOnDrop(Child);
+pub(crate) struct KillOnDrop(pub Child);
 
 impl Drop for KillOnDrop {
     fn drop(&mut self) {
