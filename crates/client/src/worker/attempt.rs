@@ -32,6 +32,29 @@ pub(super) enum Finished {
     Told(Report),
     /// Done with nothing to say, so the next claim can carry the completion.
     Untold(Lease, Report),
+    /// Has a result or a failure, which takes a request of its own.
+    Returned(Box<Returned>),
+}
+
+pub(super) struct Returned {
+    attempt: Attempt,
+    outcome: Result<Done, Failed>,
+    took: Duration,
+    progress: watch::Receiver<Json>,
+}
+
+impl Returned {
+    /// Tells the server, and keeps the lease alive for as long as that takes.
+    pub(super) async fn tell(mut self: Box<Self>) -> Report {
+        let mut telling = pin!(self.attempt.tell(self.outcome));
+        let ending = select! {
+            biased;
+            ending = &mut telling => ending,
+            // A heartbeat is also refused when it arrives just after our own completion.
+            _ = self.attempt.keep_alive(&mut self.progress) => telling.await,
+        };
+        self.attempt.report(self.took, ending)
+    }
 }
 
 pub(super) struct Attempt {
@@ -61,32 +84,23 @@ impl Attempt {
     }
 
     async fn supervise(
-        &self,
+        self,
         mut handler: AbortOnDropHandle<Result<Done, Failed>>,
-        progress: watch::Receiver<Json>,
+        mut progress: watch::Receiver<Json>,
     ) -> Finished {
-        let mut heartbeats = pin!(self.keep_alive(progress));
         let returned = select! {
             biased;
             returned = &mut handler => Ok(returned.unwrap_or_else(|error| Err(crashed(error)))),
             () = sleep_until(self.deadline) => Err(Ending::TimedOut),
             () = self.worker.stopper.aborting.cancelled() => Err(Ending::Released),
-            ending = &mut heartbeats => Err(ending),
+            ending = self.keep_alive(&mut progress) => Err(ending),
         };
         let took = self.began.elapsed();
         let ending = match returned {
             Ok(Ok(Done(Completion { result: None, then: None }))) => {
                 return Finished::Untold(self.lease, self.report(took, Ending::Done { result: None }));
             }
-            Ok(outcome) => {
-                let mut telling = pin!(self.tell(outcome));
-                select! {
-                    biased;
-                    ending = &mut telling => ending,
-                    // A heartbeat is also refused when it arrives just after our own completion.
-                    _ = heartbeats => telling.await,
-                }
-            }
+            Ok(outcome) => return Finished::Returned(Box::new(Returned { attempt: self, outcome, took, progress })),
             Err(ending) => {
                 handler.abort();
                 // The slot is free only once the handler has let go of whatever it holds.
@@ -102,7 +116,7 @@ impl Attempt {
     }
 
     /// Sends heartbeats until one is refused. Silence stops nothing: a restarted server renews every lease.
-    async fn keep_alive(&self, mut progress: watch::Receiver<Json>) -> Ending {
+    async fn keep_alive(&self, progress: &mut watch::Receiver<Json>) -> Ending {
         let gap = (self.worker.lease / 3).min(LONGEST_HEARTBEAT_GAP);
         let client = self.worker.client.clone().timeout(self.worker.lease / 2);
         let mut unsent = None;

@@ -55,6 +55,8 @@ struct Dispatcher<'a> {
     worker: Arc<Worker>,
     start: Start<'a>,
     attempts: JoinSet<Finished>,
+    /// Results and failures on their way to the server. Their slots are free, so the next claim shares their commit.
+    tellings: JoinSet<Report>,
     claims: JoinSet<(Request, Answer)>,
     poll: Lane,
     swap: Lane,
@@ -73,6 +75,7 @@ pub(super) async fn run(worker: Arc<Worker>, start: Start<'_>) -> Result<Summary
         worker,
         start,
         attempts: JoinSet::new(),
+        tellings: JoinSet::new(),
         claims: JoinSet::new(),
         poll: Lane::default(),
         swap: Lane::default(),
@@ -88,6 +91,7 @@ pub(super) async fn run(worker: Arc<Worker>, start: Start<'_>) -> Result<Summary
             Some(finished) = dispatcher.attempts.join_next() => {
                 dispatcher.finish(finished.expect("attempts do not panic"));
             }
+            Some(report) = dispatcher.tellings.join_next() => dispatcher.report(&report.expect("tellings do not panic")),
             Some(answered) = dispatcher.claims.join_next() => {
                 let (request, answer) = answered.expect("claims do not panic");
                 dispatcher.receive(request, answer);
@@ -118,6 +122,7 @@ impl Dispatcher<'_> {
         match finished {
             Finished::Told(report) => self.report(&report),
             Finished::Untold(lease, report) => self.untold.push((lease, report)),
+            Finished::Returned(returned) => drop(self.tellings.spawn(returned.tell())),
         }
     }
 
@@ -132,12 +137,14 @@ impl Dispatcher<'_> {
 
     /// Opens the claim that is called for now, if any.
     fn claim(&mut self) {
-        let slots = if self.worker.stopper.draining.is_cancelled() { 0 } else { self.free.min(MAX_BATCH) };
+        // While the server takes no results, new jobs would only pile up more of them.
+        let unclogged = self.free.saturating_sub(self.tellings.len().saturating_sub(self.worker.concurrency));
+        let slots = if self.worker.stopper.draining.is_cancelled() { 0 } else { unclogged.min(MAX_BATCH) };
         let is_swap = !self.untold.is_empty();
         if self.swap.is_open || (!is_swap && (self.poll.is_open || slots == 0)) {
             return;
         }
-        let is_idle = self.free == self.worker.concurrency;
+        let is_idle = self.free == self.worker.concurrency && self.tellings.is_empty();
         let lane = if is_swap { &mut self.swap } else { &mut self.poll };
         lane.is_open = true;
         self.free -= slots;
