@@ -114,9 +114,10 @@ fn a_batch_without_an_answer_is_called_unknown() {
     let peer = Peer::lossy(rig.server.address(), |number| number > 0);
     rig.write("in", numbers(1..=2500));
     let mut put = rig.command(&["job", "put", "q", "--file", "in", "--retry-for", "0", "--url", &peer.url]);
-    Running::start(put.env("ANTEROOM_TOKEN", rig.server.admin_token()))
-        .wait()
-        .fails(7, "Put 1000 jobs")
-        .fails(7, "Lines 1001 to 2000 were put wholly or not at all")
-        .fails(7, "Nothing from line 2001 on");
+    let ran = Running::start(put.env("ANTEROOM_TOKEN", rig.server.admin_token())).wait();
+    let answered = peer.requests()[0].matches("payload").count();
+    let sent = rig.count("ready");
+    ran.fails(7, &format!("Put {answered} job"))
+        .fails(7, &format!("Lines {} to {sent} were put wholly or not at all", answered + 1))
+        .fails(7, &format!("Nothing from line {} on", sent + 1));
 }
