@@ -3,7 +3,7 @@
 use anteroom_api::Id;
 
 use crate::{
-    base::{Kind, News, Owner, Record, Step, Table, receipts::Receipt, table::AnyTable},
+    base::{Kind, News, Owner, Record, Result, Step, Table, receipts::Receipt, table::AnyTable},
     bulk::Bulk,
     log::Blob,
     mailboxes::{MailboxSettings, Message},
@@ -50,6 +50,12 @@ macro_rules! tables {
             /// Calls go down and news goes up: queues and mailboxes tell owners this way, without knowing them.
             pub fn tell(&mut self, owner: Owner, news: News, step: &mut Step) {
                 $(if owner.kind.0 == $number { <$record>::on_news(self, owner.id, news, step) })+
+            }
+
+            /// Asks the owner of a dead job whether it may be revived.
+            pub fn ask_revival(&mut self, owner: Owner, job: Id, step: &mut Step) -> Result<()> {
+                $(if owner.kind.0 == $number { <$record>::on_revival(self, owner.id, job, step)? })+
+                Ok(())
             }
         }
     };

@@ -2,6 +2,7 @@
 
 use anteroom_api::{
     Event, Id, Json, Target,
+    mailboxes::MessageState,
     tokens::{Action, Noun},
 };
 use serde::Serialize;
@@ -9,7 +10,8 @@ use serde::Serialize;
 use crate::{
     base::{Owner, Result, Step},
     log::Blob,
-    mailboxes, queues,
+    mailboxes::{self, Message},
+    queues::{self, Job},
     state::State,
     tokens::Caller,
 };
@@ -20,6 +22,16 @@ pub struct Post {
     pub owner: Option<Owner>,
     /// An event raises no event of its own.
     pub is_event: bool,
+    /// Tells the worker or reader what put it.
+    pub source: Option<Json>,
+    /// A job that no worker gets until its owner lets go with `queues::hold`. A mailbox keeps its own order.
+    pub is_held: bool,
+}
+
+impl Post {
+    pub fn of(payload: Blob) -> Self {
+        Self { payload, owner: None, is_event: false, source: None, is_held: false }
+    }
 }
 
 /// Naming a target needs the right to write to it.
@@ -40,8 +52,24 @@ pub fn post(state: &mut State, target: &Target, post: Post, step: &mut Step) -> 
     }
 }
 
+/// Cancels a job or message that was posted and has not ended. Its owner hears of that before this returns.
+#[allow(dead_code)]
+pub fn cancel(state: &mut State, id: Id, step: &mut Step) {
+    if state.jobs.get(id).is_some() {
+        queues::cancel(state, id, step);
+    } else {
+        mailboxes::end(state, id, MessageState::Cancelled, step);
+    }
+}
+
+/// Whether a worker or reader has ever been given this job or message.
+#[allow(dead_code)]
+pub fn was_handed_out(state: &State, id: Id) -> bool {
+    state.jobs.get(id).is_some_and(Job::was_handed_out) || state.messages.get(id).is_some_and(Message::was_handed_out)
+}
+
 /// Sends an event of a type such as `job.dead`.
 pub fn notify(state: &mut State, target: &Target, r#type: String, data: impl Serialize, step: &mut Step) {
     let event = Json::of(&Event { r#type, timestamp: step.clock.wall(), data }).expect("events are plain data");
-    post(state, target, Post { payload: step.keep(&event), owner: None, is_event: true }, step);
+    post(state, target, Post { is_event: true, ..Post::of(step.keep(&event)) }, step);
 }

@@ -64,6 +64,8 @@ pub struct Message {
     pub ended_at: Option<Timestamp>,
     /// The user of the token that sent it.
     pub user: Option<Tag>,
+    /// What sent the message, if not a caller.
+    pub source: Option<Json>,
     /// Only when one message is read.
     pub payload: Option<Json>,
 }

@@ -33,6 +33,9 @@ pub struct DeliveredMessage {
     pub id: Id,
     /// 1 the first time.
     pub deliveries: u16,
+    /// What sent the message, if not a caller.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<Json>,
     #[serde(default)]
     pub payload: Json,
 }

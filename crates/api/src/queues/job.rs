@@ -94,6 +94,8 @@ pub struct Job {
     pub max_attempts: Option<u16>,
     /// The user of the token that put it.
     pub user: Option<Tag>,
+    /// What put the job, if not a caller.
+    pub source: Option<Json>,
     /// An estimate of the ready jobs that go first. Null unless the job is ready, and in lists and batches.
     #[serialize_always]
     pub ahead: Option<u64>,

@@ -28,6 +28,7 @@ pub enum Noun {
     Queues,
     Mailboxes,
     Pools,
+    Schedules,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -44,13 +45,14 @@ pub enum Action {
 display_as_word!(Noun, Action);
 
 impl Noun {
-    pub const ALL: &[Self] = &[Self::Queues, Self::Mailboxes, Self::Pools];
+    pub const ALL: &[Self] = &[Self::Queues, Self::Mailboxes, Self::Pools, Self::Schedules];
 
     pub fn actions(self) -> &'static [Action] {
         match self {
             Self::Queues => &[Action::Put, Action::Work, Action::Manage],
             Self::Mailboxes => &[Action::Send, Action::Read, Action::Manage],
             Self::Pools => &[Action::Join, Action::Manage],
+            Self::Schedules => &[Action::Read, Action::Manage],
         }
     }
 }

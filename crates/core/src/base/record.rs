@@ -3,7 +3,7 @@
 use anteroom_api::{Id, Timestamp};
 use minicbor::{Decode, Encode};
 
-use super::{Due, Steady, Step, clock::Clock};
+use super::{Due, Result, Steady, Step, clock::Clock};
 use crate::{log::Blob, state::State, subject::Subject};
 
 /// A kind of record, by the number that it is stored under. Numbers are never reused.
@@ -47,6 +47,8 @@ pub struct News {
     pub of: Id,
     /// Done or acknowledged, as opposed to any other end.
     pub succeeded: bool,
+    /// Whether a worker or reader was ever given it.
+    pub handed_out: bool,
 }
 
 /// Stored fields are numbered, and a number is never reused. Fields that are not stored are set again by `revive`.
@@ -71,6 +73,11 @@ pub trait Record: Encode<()> + for<'a> Decode<'a, ()> + Send + Sized + 'static {
 
     /// Hears that a job or message which this record owns has ended. The record itself may be gone.
     fn on_news(_state: &mut State, _id: Id, _news: News, _step: &mut Step) {}
+
+    /// Hears that a dead job which this record owns is about to be revived, and may forbid it.
+    fn on_revival(_state: &mut State, _id: Id, _job: Id, _step: &mut Step) -> Result<()> {
+        Ok(())
+    }
 
     /// Hears that one of the record's payloads failed its checksum.
     fn on_damage(_state: &mut State, _id: Id, _blob: Blob, _step: &mut Step) {}

@@ -64,7 +64,8 @@ fn deliver(state: &mut State, id: Id, draft: &mut Draft<Delivery>, step: &mut St
     });
     let (message, place) = (&state.messages[id], draft.answer.messages.len());
     draft.answer.cursor = cursor::at(&message.mailbox, id, step);
-    draft.answer.messages.push(DeliveredMessage { id, deliveries: message.deliveries, payload: Json::default() });
+    let (deliveries, source) = (message.deliveries, message.source.clone());
+    draft.answer.messages.push(DeliveredMessage { id, deliveries, source, payload: Json::default() });
     draft
         .load::<Message>(id, message.payload, place, |answer, place, payload| answer.messages[place].payload = payload);
 }

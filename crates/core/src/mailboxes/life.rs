@@ -26,6 +26,7 @@ pub fn queued(mailbox: &Name, payload: Blob, ttl: Option<Duration>, step: &Step)
         user: None,
         ended_at: None,
         owner: None,
+        source: None,
         delivered_at: Steady::default(),
     }
 }
@@ -33,7 +34,8 @@ pub fn queued(mailbox: &Name, payload: Blob, ttl: Option<Duration>, step: &Step)
 /// Sends a message of the server's own. It cannot be refused, so it may fill the mailbox twice over, and then fails.
 pub fn post(state: &mut State, mailbox: &Name, ttl: Option<Duration>, post: Post, step: &mut Step) -> Id {
     let overflows = state.messages.index().depth(mailbox) >= 2 * u64::from(settings::of(state, mailbox).max_depth);
-    let message = Message { is_event: post.is_event, owner: post.owner, ..queued(mailbox, post.payload, ttl, step) };
+    let Post { is_event, owner, source, .. } = post;
+    let message = Message { is_event, owner, source, ..queued(mailbox, post.payload, ttl, step) };
     let id = state.messages.insert(message, step);
     if overflows {
         end(state, id, MessageState::Failed, step);
@@ -52,7 +54,8 @@ pub fn end(state: &mut State, id: Id, ending: MessageState, step: &mut Step) {
         message.owner
     });
     if let Some(owner) = owner {
-        state.tell(owner, News { of: id, succeeded: ending == MessageState::Acked }, step);
+        let handed_out = state.messages[id].was_handed_out();
+        state.tell(owner, News { of: id, succeeded: ending == MessageState::Acked, handed_out }, step);
     }
 }
 
@@ -61,8 +64,10 @@ pub fn delete_some(state: &mut State, mailbox: &Name, stretch: Stretch, step: &m
     let ids = stretch.of(state.messages.index().in_state(mailbox, None, stretch.after));
     for &id in &ids {
         let unfinished = state.messages.remove(id, step).filter(|message| !message.state.has_ended());
-        if let Some(owner) = unfinished.and_then(|message| message.owner) {
-            state.tell(owner, News { of: id, succeeded: false }, step);
+        if let Some(message) = unfinished
+            && let Some(owner) = message.owner
+        {
+            state.tell(owner, News { of: id, succeeded: false, handed_out: message.was_handed_out() }, step);
         }
     }
     ids

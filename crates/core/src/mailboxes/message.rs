@@ -1,6 +1,6 @@
 //! The message record, and the indexes over messages.
 
-use anteroom_api::{Id, Name, Tag, mailboxes::MessageState};
+use anteroom_api::{Id, Json, Name, Tag, mailboxes::MessageState};
 use minicbor::{Decode, Encode};
 
 use super::life;
@@ -33,9 +33,17 @@ pub struct Message {
     pub ended_at: Option<EndTime>,
     #[n(9)]
     pub owner: Option<Owner>,
+    #[n(10)]
+    pub source: Option<Json>,
     /// When it was last handed out. After a restart that is long ago.
     #[cbor(skip)]
     pub delivered_at: Steady,
+}
+
+impl Message {
+    pub fn was_handed_out(&self) -> bool {
+        self.deliveries > 0
+    }
 }
 
 #[derive(Default)]

@@ -12,7 +12,7 @@ mod settings;
 mod tend;
 mod view;
 
-pub use life::{delete_some, post};
+pub use life::{delete_some, end, post};
 pub use message::Message;
 pub use settings::MailboxSettings;
 pub use tend::tend;

@@ -20,6 +20,7 @@ pub fn message(state: &State, id: Id, step: &Step) -> Option<Message> {
         expires_at: message.expires_at.map(|at| step.clock.shown(at)),
         ended_at: message.ended_at.map(|at| at.wall),
         user: message.user.clone(),
+        source: message.source.clone(),
         payload: None,
     })
 }

@@ -91,7 +91,8 @@ impl Book {
                 None
             }
             // A job with an order key is offered by its chain.
-            JobState::Ready => Some(Part::Ready(job.order_key().is_none().then_some((job.due, id)))),
+            JobState::Ready if job.order_key().is_some() || job.is_held() => Some(Part::Ready(None)),
+            JobState::Ready => Some(Part::Ready(Some((job.due, id)))),
             JobState::Running => Some(Part::Running),
             JobState::Done | JobState::Dead | JobState::Cancelled => return,
         };

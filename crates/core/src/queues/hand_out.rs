@@ -116,7 +116,7 @@ fn start(state: &mut State, id: Id, timeout: Duration, terms: Terms, step: &mut 
             group: job.class.group.clone(),
             key: job.key().cloned(),
             order_key: job.order_key().cloned(),
-            source: job.extra.as_ref().and_then(|extra| extra.source.clone()),
+            source: job.source().cloned(),
             payload: Json::default(),
         }
     })

@@ -73,6 +73,9 @@ pub struct Extra {
     pub source: Option<Json>,
     #[n(5)]
     pub owner: Option<Owner>,
+    /// Its owner keeps it from workers, since another job must end first.
+    #[n(6)]
+    pub is_held: bool,
 }
 
 #[derive(Encode, Decode)]
@@ -181,6 +184,18 @@ impl Job {
 
     pub fn owner(&self) -> Option<Owner> {
         self.extra.as_ref()?.owner
+    }
+
+    pub fn source(&self) -> Option<&Json> {
+        self.extra.as_ref()?.source.as_ref()
+    }
+
+    pub fn is_held(&self) -> bool {
+        self.extra.as_ref().is_some_and(|extra| extra.is_held)
+    }
+
+    pub fn was_handed_out(&self) -> bool {
+        self.lease != 0
     }
 
     pub fn errors(&self) -> &[Error] {

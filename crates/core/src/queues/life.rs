@@ -11,7 +11,7 @@ use super::{
     queue,
 };
 use crate::{
-    base::{EndTime, News, Step},
+    base::{EndTime, News, Result, Step},
     log::Blob,
     state::State,
     targets::{self, Post},
@@ -39,8 +39,17 @@ pub fn insert(
 /// Puts a job of the server's own.
 pub fn post(state: &mut State, queue: &Name, post: Post, step: &mut Step) -> Id {
     let class = Class { queue: queue::ensure(state, queue, step), is_event: post.is_event, ..Class::default() };
-    let extra = post.owner.map(|owner| Extra { owner: Some(owner), ..Extra::default() });
+    let Post { owner, source, is_held, .. } = post;
+    let extra = owner.is_some().then(|| Extra { owner, source, is_held, ..Extra::default() });
     insert(state, &class, post.payload, step.clock.wall(), extra, step)
+}
+
+/// Keeps a job from workers, or lets it go. This is how an owner orders its jobs, even across queues.
+#[allow(dead_code)]
+pub fn hold(state: &mut State, id: Id, is_held: bool, step: &mut Step) {
+    if state.jobs[id].is_held() != is_held {
+        state.jobs.update(id, step, |job| job.extra.get_or_insert_default().is_held = is_held);
+    }
 }
 
 /// What becomes of a job after a failed attempt, if it has attempts left.
@@ -114,13 +123,17 @@ pub fn release(state: &mut State, id: Id, step: &mut Step) {
     });
 }
 
-/// Gives a dead job fresh attempts, at the back of the line. Its errors stay.
-pub fn revive(state: &mut State, id: Id, step: &mut Step) {
+/// Gives a dead job fresh attempts, at the back of the line. Its errors stay. Its owner may forbid it.
+pub fn revive(state: &mut State, id: Id, step: &mut Step) -> Result<()> {
+    if let Some(owner) = state.jobs[id].owner() {
+        state.ask_revival(owner, id, step)?;
+    }
     let now = step.clock.wall();
     state.jobs.update(id, step, |job| {
         (job.attempt, job.losses) = (0, 0);
         job.wait_until(now, now);
     });
+    Ok(())
 }
 
 /// Deals with a running job whose lease or time has run out.
@@ -150,8 +163,10 @@ pub fn condemn(state: &mut State, id: Id, blob: Blob, step: &mut Step) {
 /// Removes a job in any state, without an event.
 pub fn discard(state: &mut State, id: Id, step: &mut Step) {
     let unfinished = state.jobs.remove(id, step).filter(|job| job.end().is_none());
-    if let Some(owner) = unfinished.and_then(|job| job.owner()) {
-        state.tell(owner, News { of: id, succeeded: false }, step);
+    if let Some(job) = unfinished
+        && let Some(owner) = job.owner()
+    {
+        state.tell(owner, News { of: id, succeeded: false, handed_out: job.was_handed_out() }, step);
     }
 }
 
@@ -177,7 +192,8 @@ fn end(state: &mut State, id: Id, ending: JobState, step: &mut Step, finish: imp
         targets::notify(state, &target, format!("job.{ending}"), data, step);
     }
     if let Some(owner) = owner {
-        state.tell(owner, News { of: id, succeeded: ending == JobState::Done }, step);
+        let handed_out = state.jobs[id].was_handed_out();
+        state.tell(owner, News { of: id, succeeded: ending == JobState::Done, handed_out }, step);
     }
 }
 

@@ -16,7 +16,8 @@ mod view;
 mod webhook;
 
 pub use job::Job;
-pub use life::post;
+#[allow(unused_imports)]
+pub use life::{cancel, hold, post};
 pub use queue::Queue;
 pub use rate::RateWindow;
 pub use sweep::{delete_some, retry_some};

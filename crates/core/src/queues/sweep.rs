@@ -9,7 +9,8 @@ use super::{job::Job, life};
 use crate::{base::Step, bulk::Stretch, state::State};
 
 pub fn retry_some(state: &mut State, queue: Id, stretch: Stretch, step: &mut Step) -> Vec<Id> {
-    each_job(state, queue, JobState::Dead, stretch, |state, id| life::revive(state, id, step))
+    // A job whose owner forbids it stays dead.
+    each_job(state, queue, JobState::Dead, stretch, |state, id| drop(life::revive(state, id, step)))
 }
 
 pub fn delete_some(

@@ -31,6 +31,7 @@ pub fn bare(id: Id, state: JobState) -> api::Job {
         timeout: None,
         max_attempts: None,
         user: None,
+        source: None,
         ahead: None,
         estimated_start: None,
         payload: None,
@@ -58,6 +59,7 @@ pub fn brief(state: &State, id: Id) -> api::Job {
         timeout: job.class.timeout,
         max_attempts: job.class.max_attempts,
         user: job.class.user.clone(),
+        source: job.source().cloned(),
         ..bare(id, job.state())
     }
 }
@@ -77,7 +79,7 @@ fn place(state: &State, id: Id, step: &Step) -> Option<(Option<u64>, Option<Time
         JobState::Ready => {}
         _ => return None,
     }
-    let held_back = job.order_key().map_or(0, |key| book.chains.ahead(key, id));
+    let held_back = job.order_key().map_or(usize::from(job.is_held()), |key| book.chains.ahead(key, id));
     let ahead = book.shares.ahead(&job.class, (job.due, id), held_back);
     let estimated_start = mean_millis.map(|mean| {
         // While jobs wait, every worker is busy, and one of them is free after each such share of a run.

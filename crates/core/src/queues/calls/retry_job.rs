@@ -17,7 +17,7 @@ impl Op for RetryJob {
 
     fn run(&mut self, state: &mut State, _: &Caller, step: &mut Step) -> Result<Ran> {
         match state.jobs[self.id].state() {
-            JobState::Dead => life::revive(state, self.id, step),
+            JobState::Dead => life::revive(state, self.id, step)?,
             other => {
                 return Err(Problem::new(
                     Code::WrongState,
