@@ -41,6 +41,11 @@ pub struct Stop {
     message: String,
 }
 
+/// Ends with the code of a user's program, which has said for itself what went wrong.
+#[derive(Debug, thiserror::Error)]
+#[error("exit code {0}")]
+pub struct ExitWith(pub u8);
+
 impl Exit {
     pub fn because(self, message: impl Into<String>) -> anyhow::Error {
         Stop { exit: self, message: message.into() }.into()
@@ -72,6 +77,9 @@ pub fn conclude(outcome: anyhow::Result<()>) -> ExitCode {
         // The reader has all that it wants, as with `| head`.
         Err(error) if error.is::<PipeClosed>() => ExitCode::SUCCESS,
         Err(error) => {
+            if let Some(ExitWith(code)) = error.downcast_ref() {
+                return ExitCode::from(*code);
+            }
             format!("error: {error:#}").lines().for_each(output::say);
             ExitCode::from(Exit::of(&error) as u8)
         }

@@ -3,7 +3,10 @@
 mod commands;
 mod connection;
 mod exit;
+mod hold;
+mod invite;
 mod output;
+mod process_group;
 mod put_lines;
 mod serve;
 mod signals;

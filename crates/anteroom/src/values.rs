@@ -8,14 +8,27 @@ use std::{
     str::FromStr,
 };
 
-use anteroom_api::{Json, Patch, Target};
+use anteroom_api::{Json, Patch, Tag, Target, pools::Labels};
+use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 
+use crate::exit::Exit;
+
 /// Opens a text file, or standard input for `-`, as UTF-8. A byte order mark is obeyed and dropped.
 pub fn open_text(path: &Path) -> io::Result<impl Read + Send + use<>> {
+    open_encoded(path, None)
+}
+
+/// The same, for a file that may be in another encoding.
+pub fn open_encoded(path: &Path, encoding: Option<&'static Encoding>) -> io::Result<impl Read + Send + use<>> {
     let source: Box<dyn Read + Send> = if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
-    Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source))
+    Ok(DecodeReaderBytesBuilder::new()
+        .encoding(encoding)
+        .bom_override(true)
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(source))
 }
 
 /// JSON as it is typed, or from `@FILE`, or from standard input with `@-`.
@@ -42,6 +55,23 @@ pub fn target(argument: &str) -> Result<Patch<Target>, String> {
         Some(("mailbox", name)) => name.parse().map(|name| Target::Mailbox { name, ttl: None }),
         _ => Err("write queue:NAME or mailbox:NAME".to_owned()),
     })
+}
+
+/// A label: `NAME=VALUE`.
+pub fn label(argument: &str) -> Result<(Tag, Tag), String> {
+    let (name, value) = argument.split_once('=').ok_or("write NAME=VALUE, such as chip=esp32")?;
+    Ok((name.parse()?, value.parse()?))
+}
+
+/// The labels of a repeated flag, if it was given.
+pub fn labels(given: &[(Tag, Tag)]) -> anyhow::Result<Option<Labels>> {
+    let mut labels = Labels::new();
+    for (name, value) in given {
+        if labels.insert(name.clone(), value.clone()).is_some_and(|other| other != *value) {
+            return Err(Exit::Invalid.because(format!("the label `{name}` is given two values, and can have one")));
+        }
+    }
+    Ok(Some(labels).filter(|labels| !labels.is_empty()))
 }
 
 /// One of the API's words, such as a state.

@@ -11,6 +11,7 @@ pub mod parse;
 pub mod pools;
 mod problem;
 pub mod queues;
+pub mod spreadsheet;
 mod strict;
 pub mod tokens;
 mod values;

@@ -5,7 +5,7 @@ use std::any::TypeId;
 use schemars::{JsonSchema, SchemaGenerator, generate::SchemaSettings};
 use serde_json::{Map, Value, json};
 
-use crate::{AllCalls, Call, CallList, EachCall, Nothing, Problem, Success};
+use crate::{AllCalls, Call, CallList, EachCall, Nothing, Problem, Success, pools};
 
 /// The OpenAPI 3.1 document of the whole API.
 pub fn openapi() -> Value {
@@ -15,6 +15,7 @@ pub fn openapi() -> Value {
     });
     let mut document = Document { generator: settings.into_generator(), paths: Map::new() };
     AllCalls::each(&mut document);
+    document.paths.insert(pools::CHECK_PATH.to_owned(), pools::describe_check(&mut document.generator));
     json!({
         "openapi": "3.1.0",
         "info": {
@@ -26,7 +27,10 @@ pub fn openapi() -> Value {
         "security": [{"token": []}],
         "paths": document.paths,
         "components": {
-            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+            "securitySchemes": {
+                "token": {"type": "http", "scheme": "bearer"},
+                "pass": {"type": "http", "scheme": "bearer", "description": "The `pass` of a ticket that is holding"},
+            },
             "schemas": document.generator.take_definitions(true),
         },
     })

@@ -5,7 +5,7 @@ use std::{any::Any, time::Duration};
 use anteroom_api::{
     Call, Success,
     mailboxes::{AckMessages, AckMode, CancelMessage, ReadMessages},
-    pools::{EndTicket, RenewTicket},
+    pools::{ConfirmTicket, EndTicket, RenewTicket},
     queues::{CancelJob, ClaimJobs, CompleteJob, FailJob, ReleaseJob, RenewLease, SetQueue},
 };
 use reqwest::Method;
@@ -47,6 +47,7 @@ impl Effect {
                 || call.is::<AckMessages>()
                 || call.is::<CancelMessage>()
                 || call.is::<RenewTicket>()
+                || call.is::<ConfirmTicket>()
                 || call.is::<EndTicket>()
         };
         if repeatable { Self::Repeatable } else { Self::Once }

@@ -32,5 +32,6 @@ pub use base::{
 pub use load::Loader;
 pub use log::{Answer, Batch, Blob, Cleaning};
 pub use namespace::{Core, Request};
+pub use pools::CheckPass;
 pub use queues::{AllowList, Delivery, TakeDeliveries, secret_bytes};
 pub use tokens::{Credential, TokenHash};

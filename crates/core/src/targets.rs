@@ -26,11 +26,13 @@ pub struct Post {
     pub source: Option<Json>,
     /// A job that no worker gets until its owner lets go with `queues::hold`. A mailbox keeps its own order.
     pub is_held: bool,
+    /// For a job, in place of its queue's.
+    pub max_attempts: Option<u16>,
 }
 
 impl Post {
     pub fn of(payload: Blob) -> Self {
-        Self { payload, owner: None, is_event: false, source: None, is_held: false }
+        Self { payload, owner: None, is_event: false, source: None, is_held: false, max_attempts: None }
     }
 }
 

@@ -16,10 +16,12 @@ use anteroom_api::{Call, MAX_BATCH, Page, Paging};
 use anteroom_client::Client;
 use anyhow::Result;
 use serde::Serialize;
+pub use ticket::{TicketFlags, ending as ticket_ending};
 
 use crate::{
     connection::Connection,
     exit::Exit,
+    hold,
     output::{self, Listing, Output},
     work,
 };
@@ -43,9 +45,11 @@ pub enum Command {
     /// Wait for a resource, hold it and give it back
     #[command(subcommand)]
     Ticket(ticket::Command),
+    /// Run a command while holding resources of a pool
+    Hold(hold::Hold),
     /// List, set up and delete pools of resources
     #[command(subcommand)]
-    Pool(pool::Command),
+    Pool(Box<pool::Command>),
     /// Make, list and revoke tokens
     #[command(subcommand)]
     Token(token::Command),
@@ -65,6 +69,7 @@ impl Command {
             Self::Message(command) => command.run(cx).await,
             Self::Mailbox(command) => command.run(cx).await,
             Self::Ticket(command) => command.run(cx).await,
+            Self::Hold(command) => command.run(cx).await,
             Self::Pool(command) => command.run(cx).await,
             Self::Token(command) => command.run(cx).await,
             Self::Namespace(command) => command.run(cx).await,

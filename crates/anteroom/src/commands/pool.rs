@@ -1,13 +1,20 @@
 //! `anteroom pool`
 
 use anteroom_api::{
-    Duration, Json, Name, Patch,
-    pools::{DeletePool, GetPool, ListPools, PoolChanges, ResourceChanges, SetPool, SetResource},
+    Duration, Json, Name, OnConflict, Patch, Tag, Target,
+    pools::{
+        Cleanup, DeletePool, DeleteResource, Evict, GetPool, ListPools, PoolChanges, ResourceChanges, SetPool,
+        SetResource,
+    },
 };
 use anyhow::Result;
+use serde::de::DeserializeOwned;
 
 use super::{Confirm, Context, Limit};
-use crate::values::{self, setting};
+use crate::{
+    invite::Invite,
+    values::{self, setting},
+};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -20,36 +27,31 @@ pub enum Command {
     /// Make a pool or change it. The value `default` resets a setting
     Set {
         pool: Name,
-        /// One resource; repeat it to name them all. Those not named are removed once they are free
-        #[arg(long = "resource", value_name = "NAME")]
-        resources: Vec<Name>,
-        /// How long a client may be silent before it loses its hold or is passed over
-        #[arg(long, value_name = "DURATION", value_parser = setting::<Duration>)]
-        alive_timeout: Option<Patch<Duration>>,
-        /// How long a waiter that is passed over keeps its place
-        #[arg(long, value_name = "DURATION", value_parser = setting::<Duration>)]
-        keep_place: Option<Patch<Duration>>,
-        /// The longest line
-        #[arg(long, value_name = "N", value_parser = setting::<u32>)]
-        max_waiting: Option<Patch<u32>>,
-        /// How long ended tickets are kept
-        #[arg(long, value_name = "DURATION", value_parser = setting::<Duration>)]
-        keep_history: Option<Patch<Duration>>,
+        #[command(flatten)]
+        settings: Box<Settings>,
     },
-    /// Add one resource to a pool, or change it
+    /// Add one resource to a pool, change it or remove it
     Resource {
         pool: Name,
         name: Name,
+        /// One label; repeat it to name them all
+        #[arg(long = "label", value_name = "NAME=VALUE", value_parser = values::label)]
+        labels: Vec<(Tag, Tag)>,
         /// JSON for the holder, as the resource's `data`
         #[arg(long, value_name = "JSON", value_parser = |text: &str| values::setting_with(text, values::json))]
         holder_data: Option<Patch<Json>>,
-        /// Where the holder uses the resource
+        /// Where the holder uses the resource. `{pass}` stands for the holder's pass
         #[arg(long, value_name = "URL", value_parser = setting::<String>)]
         link: Option<Patch<String>>,
         /// Whether it is given out
         #[arg(long, value_name = "true|false")]
         enabled: Option<bool>,
+        /// Remove it, now or as soon as it is free
+        #[arg(long, conflicts_with_all = ["labels", "holder_data", "link", "enabled"])]
+        remove: bool,
     },
+    /// Make a personal link to the waiting page for each person of a roster
+    Invite(Invite),
     /// Delete a pool with its tickets and history
     #[command(visible_alias = "rm")]
     Delete {
@@ -57,6 +59,78 @@ pub enum Command {
         #[command(flatten)]
         confirm: Confirm,
     },
+}
+
+#[derive(clap::Args)]
+pub struct Settings {
+    /// One resource; repeat it to name them all. Those not named are removed once they are free
+    #[arg(long = "resource", value_name = "NAME")]
+    resources: Vec<Name>,
+    /// Whether people wait here, who get offers and are asked "still there?"
+    #[arg(long, value_name = "true|false", value_parser = setting::<bool>)]
+    attended: Option<Patch<bool>>,
+    /// How many resources one user may hold at once
+    #[arg(long, value_name = "N", value_parser = setting::<u32>)]
+    per_user: Option<Patch<u32>>,
+    /// What a second join with the same user and key does
+    #[arg(long, value_name = "keep|replace", value_parser = word_setting::<OnConflict>)]
+    on_conflict: Option<Patch<OnConflict>>,
+    /// How long a client may be silent before it loses its hold or is passed over
+    #[arg(long, value_name = "DURATION", value_parser = setting::<Duration>)]
+    alive_timeout: Option<Patch<Duration>>,
+    /// How long a waiter that is passed over keeps its place
+    #[arg(long, value_name = "DURATION", value_parser = setting::<Duration>)]
+    keep_place: Option<Patch<Duration>>,
+    /// The time to take an offer or answer "still there?", and the notice before --max-hold
+    #[arg(long, value_name = "DURATION", value_parser = setting::<Duration>)]
+    answer_within: Option<Patch<Duration>>,
+    /// How long a person may be idle before being asked
+    #[arg(long, value_name = "DURATION", value_parser = setting::<Duration>)]
+    idle_after: Option<Patch<Duration>>,
+    /// The longest hold
+    #[arg(long, value_name = "DURATION", value_parser = setting::<Duration>)]
+    max_hold: Option<Patch<Duration>>,
+    /// When --idle-after and --max-hold apply
+    #[arg(long, value_name = "when_wanted|always", value_parser = word_setting::<Evict>)]
+    evict: Option<Patch<Evict>>,
+    /// The longest line
+    #[arg(long, value_name = "N", value_parser = setting::<u32>)]
+    max_waiting: Option<Patch<u32>>,
+    /// How long ended tickets are kept
+    #[arg(long, value_name = "DURATION", value_parser = setting::<Duration>)]
+    keep_history: Option<Patch<Duration>>,
+    /// The queue that gets a clean-up job after each hold
+    #[arg(long, value_name = "QUEUE", value_parser = |text: &str| values::setting_with(text, |name| Ok(Cleanup { queue: name.parse()? })))]
+    cleanup: Option<Patch<Cleanup>>,
+    /// Where events go: queue:NAME or mailbox:NAME
+    #[arg(long, value_name = "TARGET", value_parser = values::target)]
+    notify: Option<Patch<Target>>,
+}
+
+fn word_setting<T: DeserializeOwned>(argument: &str) -> Result<Patch<T>, String> {
+    values::setting_with(argument, |text| values::word(text).map_err(|why| why.to_string()))
+}
+
+impl Settings {
+    fn changes(self) -> PoolChanges {
+        let named = |name| ResourceChanges { name: Some(name), ..ResourceChanges::default() };
+        PoolChanges {
+            resources: (!self.resources.is_empty()).then(|| self.resources.into_iter().map(named).collect()).into(),
+            attended: self.attended.unwrap_or_default(),
+            per_user: self.per_user.unwrap_or_default(),
+            on_conflict: self.on_conflict.unwrap_or_default(),
+            alive_timeout: self.alive_timeout.unwrap_or_default(),
+            keep_place: self.keep_place.unwrap_or_default(),
+            answer_within: self.answer_within.unwrap_or_default(),
+            idle_after: self.idle_after.unwrap_or_default(),
+            max_hold: self.max_hold.unwrap_or_default(),
+            evict: self.evict.unwrap_or_default(),
+            max_waiting: self.max_waiting.unwrap_or_default(),
+            keep_history: self.keep_history.unwrap_or_default(),
+            cleanup: self.cleanup.unwrap_or_default(),
+            notify: self.notify.unwrap_or_default(),
+        }
+    }
 }
 
 impl Command {
@@ -67,22 +141,20 @@ impl Command {
                 cx.list(limit, columns, |query| ListPools { query }).await
             }
             Self::Get { pool } => cx.show(GetPool { pool }).await,
-            Self::Set { pool, resources, alive_timeout, keep_place, max_waiting, keep_history } => {
-                let named = |name| ResourceChanges { name: Some(name), ..ResourceChanges::default() };
-                let body = PoolChanges {
-                    resources: (!resources.is_empty()).then(|| resources.into_iter().map(named).collect()).into(),
-                    alive_timeout: alive_timeout.unwrap_or_default(),
-                    keep_place: keep_place.unwrap_or_default(),
-                    max_waiting: max_waiting.unwrap_or_default(),
-                    keep_history: keep_history.unwrap_or_default(),
-                };
-                cx.show(SetPool { pool, body }).await
+            Self::Set { pool, settings } => cx.show(SetPool { pool, body: settings.changes() }).await,
+            Self::Resource { pool, name, remove: true, .. } => {
+                cx.change(DeleteResource { pool, name }, |gone| {
+                    format!("Removed {}, or will once it is free", gone.name)
+                })
+                .await
             }
-            Self::Resource { pool, name, holder_data, link, enabled } => {
+            Self::Resource { pool, name, labels, holder_data, link, enabled, .. } => {
                 let (data, link) = (holder_data.unwrap_or_default(), link.unwrap_or_default());
-                let body = ResourceChanges { name: None, data, link, enabled: enabled.into() };
+                let labels = values::labels(&labels)?.into();
+                let body = ResourceChanges { name: None, labels, data, link, enabled: enabled.into() };
                 cx.show(SetResource { pool, name, body }).await
             }
+            Self::Invite(invite) => invite.run(cx).await,
             Self::Delete { pool, confirm } => {
                 confirm.ask(&format!("Delete pool {pool} with its tickets and history?"))?;
                 cx.change(DeletePool { pool }, |pool| format!("Deleted pool {}", pool.name)).await

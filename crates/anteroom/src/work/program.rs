@@ -13,7 +13,6 @@ use std::{
 use anteroom_api::Json;
 use anteroom_client::{Done, Failed, Stopper, Task};
 use anyhow::Result;
-use process_wrap::tokio::{ChildWrapper, CommandWrap, ProcessGroup};
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWriteExt},
     process::Command,
@@ -21,7 +20,7 @@ use tokio::{
     time::timeout,
 };
 
-use crate::exit::Exit;
+use crate::process_group::{Group, find_program, set_facts};
 
 /// How much of the end of standard error a failed job keeps.
 const ERROR_TAIL_BYTES: usize = 2048;
@@ -47,13 +46,7 @@ impl Program {
         max_result: Option<usize>,
         stopper: Stopper,
     ) -> Result<Self> {
-        let path = which::which(&arguments[0]).map_err(|_| {
-            Exit::Invalid.because(format!(
-                "`{}` is not a program that can be run: check its name and that it is executable. \
-                 For a shell command, write: -- sh -c '...'",
-                arguments[0].display()
-            ))
-        })?;
+        let path = find_program(&arguments[0])?;
         Ok(Self { path, arguments, variables, max_result, stopper, broken: OnceLock::new() })
     }
 
@@ -102,26 +95,10 @@ impl Program {
             ("ANTEROOM_JOB_ORDER_KEY", task.order_key.as_deref().map(str::to_owned)),
             ("ANTEROOM_JOB_SOURCE", task.source.as_ref().map(Json::to_string)),
         ];
-        for (name, fact) in facts {
-            // This worker may itself run as a job, whose facts must not pass for this one's.
-            match fact {
-                Some(fact) => command.env(name, fact),
-                None => command.env_remove(name),
-            };
-        }
+        set_facts(&mut command, facts);
         let stdout = if self.max_result.is_some() { Stdio::piped() } else { Stdio::inherit() };
         command.stdin(Stdio::piped()).stdout(stdout).stderr(Stdio::piped());
-        CommandWrap::from(command).wrap(ProcessGroup::leader()).spawn().map(Group)
-    }
-}
-
-/// A program and all that it started. Dropping this kills them, which is how a stopped handler stops its program.
-struct Group(Box<dyn ChildWrapper>);
-
-impl Drop for Group {
-    fn drop(&mut self) {
-        // This fails when all of them have exited.
-        let _ = self.0.start_kill();
+        Group::spawn(command)
     }
 }
 
@@ -134,7 +111,7 @@ impl Group {
         output: &mut Vec<u8>,
         errors: &mut Vec<u8>,
     ) -> io::Result<ExitStatus> {
-        let (stdin, stdout, stderr) = (self.0.stdin().take(), self.0.stdout().take(), self.0.stderr().take());
+        let (stdin, stdout, stderr) = (self.stdin().take(), self.stdout().take(), self.stderr().take());
         let feed = async {
             if let Some(mut stdin) = stdin {
                 // A program need not read its payload.
@@ -146,9 +123,9 @@ impl Group {
         select! {
             drained = &mut pipes => {
                 drained?;
-                self.0.wait().await
+                self.wait().await
             }
-            status = self.0.wait() => {
+            status = self.wait() => {
                 timeout(LINGER, pipes).await.ok().transpose()?;
                 status
             }

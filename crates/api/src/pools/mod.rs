@@ -1,8 +1,14 @@
 //! Pools: a ticket waits for a resource.
 
+mod events;
+mod history;
+mod pass;
 mod pool;
 mod ticket;
 
+pub use events::*;
+pub use history::history_csv;
+pub use pass::*;
 pub use pool::*;
 pub use ticket::*;
 
@@ -20,16 +26,22 @@ calls! {
     /// Add one resource or change it.
     SetResource: PUT "/v1/pools/{pool}/resources/{name}" (pool: Name, name: Name) body(ResourceChanges)
         => Sets Resource;
+    /// Read one resource.
+    GetResource: GET "/v1/pools/{pool}/resources/{name}" (pool: Name, name: Name) => Answers Resource;
+    /// Remove one resource, now or as soon as it is free.
+    DeleteResource: DELETE "/v1/pools/{pool}/resources/{name}" (pool: Name, name: Name) => Answers Resource;
 
-    /// Join the line. With `wait`, the answer is held until the ticket holds a resource or has ended.
+    /// Join the line, or rejoin a live ticket. With `wait`, the answer is held while the ticket is `waiting`.
     JoinPool: POST "/v1/pools/{pool}/tickets" (pool: Name) query(Wait) body(Batch<NewTicket>) => Creates Batch<Ticket>;
-    /// List a pool's line and history, oldest first.
+    /// List a pool's line and history, oldest first. With `Accept: text/csv` the answer is all of it, as CSV.
     ListTickets: GET "/v1/pools/{pool}/tickets" (pool: Name) query(TicketFilter) => Answers Page<Ticket>;
-    /// Read a ticket. With `wait`, the answer is held until it holds a resource or has ended.
+    /// Read a ticket. With `wait`, the answer is held while it is `waiting`.
     GetTicket: GET "/v1/tickets/{id}" (id: Id) query(Watch) => Answers Ticket;
     /// Show that the client is alive, for as long as the request is open too. With `wait`, the answer is held until
     /// the ticket's next change.
     RenewTicket: POST "/v1/tickets/{id}/heartbeat" (id: Id) query(Watch) => Answers Ticket;
+    /// Show that a person is here. This takes an offer and answers "still there?", and may be sent at any time.
+    ConfirmTicket: POST "/v1/tickets/{id}/confirm" (id: Id) => Answers Ticket;
     /// Leave the line, release a hold, or revoke somebody else's ticket.
-    EndTicket: DELETE "/v1/tickets/{id}" (id: Id) => Answers Ticket;
+    EndTicket: DELETE "/v1/tickets/{id}" (id: Id) query(Parting) => Answers Ticket;
 }

@@ -5,7 +5,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::{Cursor, Duration, Id, Json, Name, Tag, Timestamp, Version, values::text::display_as_word};
+use super::{Labels, Pass};
+use crate::{
+    Cursor, Duration, Id, Json, Name, OnConflict, Tag, Time, TimeZone, Timestamp, Version,
+    values::text::display_as_word,
+};
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -13,9 +17,17 @@ use crate::{Cursor, Duration, Id, Json, Name, Tag, Timestamp, Version, values::t
 pub struct NewTicket {
     /// Who waits, if not the token's own user. Needs `manage`.
     pub user: Option<Tag>,
+    /// The same `user` and `key` rejoin their live ticket. In an attended pool the default is the user.
+    pub key: Option<Tag>,
+    /// In place of the pool's `on_conflict`.
+    pub on_conflict: Option<OnConflict>,
+    /// Only resources with all of these labels fit.
+    pub labels: Option<Labels>,
+    /// How many resources, all at once. The default is 1.
+    pub count: Option<u32>,
     /// Higher goes first. The default is 0. Needs `manage`.
     pub priority: Option<i32>,
-    /// Give up after waiting this long.
+    /// Give up after waiting this long. With 0, the ticket holds at once or ends.
     pub max_wait: Option<Duration>,
 }
 
@@ -23,6 +35,8 @@ pub struct NewTicket {
 #[serde(rename_all = "snake_case")]
 pub enum TicketState {
     Waiting,
+    /// Its resources are set aside until `confirm_by`.
+    Offered,
     Holding,
     Ended,
 }
@@ -47,6 +61,18 @@ pub enum EndReason {
     /// A manager ended it.
     #[n(4)]
     Revoked,
+    /// A second offer was not taken.
+    #[n(5)]
+    Missed,
+    /// "Still there?" was not answered.
+    #[n(6)]
+    Idle,
+    /// `max_hold` ran out.
+    #[n(7)]
+    TimeUp,
+    /// Its user joined again.
+    #[n(8)]
+    Replaced,
 }
 display_as_word!(TicketState, EndReason);
 
@@ -57,13 +83,28 @@ pub struct Ticket {
     pub version: Version,
     pub pool: Name,
     pub user: Option<Tag>,
+    pub key: Option<Tag>,
+    pub labels: Labels,
+    pub count: u32,
     pub priority: i32,
     /// How many wait before it, so 0 is next. Null unless it is waiting.
     pub ahead: Option<u64>,
-    /// What it holds, or held.
+    /// From recent hold times. Null until there are some, and in lists.
+    pub estimated_start: Option<Timestamp>,
+    /// What it is offered, holds, or held.
     pub resources: Vec<HeldResource>,
+    /// Proves the hold to `check`. Only for the holder, and not in lists.
+    pub pass: Option<Pass>,
     /// Rises with every grant, so that a device can refuse an earlier holder.
     pub fence: Option<u64>,
+    /// The offer or hold is lost unless a confirm comes before this.
+    pub confirm_by: Option<Timestamp>,
+    /// The hold is to end at this time.
+    pub ends_at: Option<Timestamp>,
+    /// The server's time, beside any time that is still to come, so that a countdown need not trust its own clock.
+    pub as_of: Option<Timestamp>,
+    /// The client counts as present for at least this long after this answer.
+    pub alive_timeout: Duration,
     pub joined_at: Timestamp,
     pub started_at: Option<Timestamp>,
     pub ended_at: Option<Timestamp>,
@@ -80,11 +121,26 @@ pub struct HeldResource {
     pub link: Option<String>,
 }
 
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Parting {
+    /// Record it as `revoked` even though the caller joined on the user's behalf. Needs `manage`.
+    pub revoke: Option<bool>,
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TicketFilter {
     pub state: Option<TicketState>,
     pub user: Option<Tag>,
+    /// Only tickets that have or had this resource.
+    pub resource: Option<Name>,
+    /// Only tickets that joined at or after this time.
+    pub since: Option<Time>,
+    /// Only tickets that joined before this time.
+    pub until: Option<Time>,
+    /// For a `since` or `until` without an offset.
+    pub time_zone: Option<TimeZone>,
     /// The `next` of the page before.
     pub cursor: Option<Cursor>,
     /// At most this many items: 1 to 1,000, by default 100.

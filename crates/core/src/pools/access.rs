@@ -1,15 +1,19 @@
-//! Finding a pool or ticket for a caller.
+//! Finding a pool, resource or ticket for a caller.
 
 use anteroom_api::{
     Id, Name, Problem,
     tokens::{Action, Noun},
 };
 
-use super::{Ticket, pool};
+use super::{Ticket, pool, resource};
 use crate::{base::Result, state::State, tokens::Caller};
 
 pub fn find_pool(state: &State, name: &Name) -> Result<Id> {
     pool::named(state, name).ok_or_else(|| Problem::not_found("pool", name))
+}
+
+pub fn find_resource(state: &State, pool: &Name, name: &Name) -> Result<Id> {
+    resource::named(state, find_pool(state, pool)?, name).ok_or_else(|| Problem::not_found("resource", name))
 }
 
 /// The ticket, if the caller manages its pool, or may join it and is the ticket's user.

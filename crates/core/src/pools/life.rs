@@ -1,20 +1,102 @@
 //! The changes in a ticket's life.
 
-use anteroom_api::{Id, pools::EndReason};
+use anteroom_api::{
+    Id,
+    pools::{EndReason, TicketEvent},
+};
+use rand::RngExt;
 
-use super::{resource, ticket::Hold};
+use super::{
+    advance::advance,
+    cleanup,
+    pool::Settings,
+    presence::{self, Sign},
+    resource::{self, Usage},
+    ticket::{Hold, Notice, Start},
+};
 use crate::{
     base::{EndTime, Step},
     state::State,
+    targets,
 };
 
-pub fn grant(state: &mut State, ticket: Id, resource: Id, step: &mut Step) {
-    let name = state.resources.update(resource, step, |resource| {
-        resource.holder = Some(ticket);
-        resource.name.clone()
+const MAX_MISSED_OFFERS: u8 = 2;
+
+/// Sets resources aside for a waiter. Unless that is an offer, its hold starts.
+pub fn grant(state: &mut State, id: Id, resources: &[Id], as_offer: bool, step: &mut Step) {
+    let now = step.now();
+    let take = |resource: &Id| {
+        let name = state.resources.update(*resource, step, |resource| {
+            resource.usage = Some(Usage::Taken { ticket: id, since: now });
+            resource.profile.name.clone()
+        });
+        (*resource, name)
+    };
+    let resources = resources.iter().map(take).collect();
+    let settings = &state.pools[state.tickets[id].pool].settings;
+    let mut hold = Hold { resources, start: None, question: Some(settings.answer_within()), notice: None };
+    if !as_offer {
+        start(&mut hold, settings, step);
+    }
+    state.tickets.update(id, step, |ticket| {
+        ticket.hold = Some(Box::new(hold));
+        (ticket.presence.asked_at, ticket.presence.active_at) = (now, now);
     });
-    let hold = Hold { resources: vec![(resource, name)], fence: step.next_id(), started_at: step.clock.wall() };
-    state.tickets.update(ticket, step, |ticket| ticket.hold = Some(hold));
+    announce(state, id, step);
+}
+
+fn start(hold: &mut Hold, settings: &Settings, step: &mut Step) {
+    let since = step.now();
+    hold.start = Some(Start { fence: step.next_id(), at: step.clock.wall(), since, secret: step.rng.random() });
+    hold.question = None;
+    let certain_limit = settings.max_hold.filter(|_| settings.evicts_always());
+    hold.notice = certain_limit.map(|max_hold| Notice { max_hold, ends_at: since + max_hold });
+}
+
+/// A person is here: that takes an offer, and answers "still there?".
+pub fn confirm(state: &mut State, id: Id, step: &mut Step) {
+    presence::hear(state, id, Sign::Person, step);
+    let ticket = &state.tickets[id];
+    let Some(mut hold) = ticket.hold.clone().filter(|hold| hold.question.is_some()) else { return };
+    let is_offer = hold.start.is_none();
+    if is_offer {
+        start(&mut hold, &state.pools[ticket.pool].settings, step);
+    }
+    hold.question = None;
+    state.tickets.update(id, step, |ticket| ticket.hold = Some(hold));
+    if is_offer {
+        announce(state, id, step);
+    }
+}
+
+/// The ticket keeps its place the first time, but what it was offered goes to the next in line if there is one.
+pub fn miss_offer(state: &mut State, id: Id, step: &mut Step) {
+    let (pool, missed) = state.tickets.update(id, step, |ticket| {
+        ticket.missed_offers += 1;
+        (ticket.pool, ticket.missed_offers)
+    });
+    if missed >= MAX_MISSED_OFFERS {
+        return end(state, id, EndReason::Missed, step);
+    }
+    withdraw_offer(state, id, step);
+    advance(state, pool, None, step);
+    presence::set_absent(state, id, false, step);
+}
+
+/// Puts an offered ticket back in its place, passed over for now.
+pub fn withdraw_offer(state: &mut State, id: Id, step: &mut Step) {
+    let offer = state.tickets.update(id, step, |ticket| {
+        ticket.presence.is_absent = true;
+        ticket.hold.take()
+    });
+    free_unused(state, offer, step);
+    announce(state, id, step);
+}
+
+fn free_unused(state: &mut State, offer: Option<Box<Hold>>, step: &mut Step) {
+    for (resource, _) in offer.into_iter().flat_map(|offer| offer.resources) {
+        resource::pass_on(state, resource, None, step, |_| {});
+    }
 }
 
 /// The one way in which a ticket ends. One that has ended stays as it is, so a late release changes nothing.
@@ -23,23 +105,33 @@ pub fn end(state: &mut State, id: Id, reason: EndReason, step: &mut Step) {
         return;
     }
     let at = EndTime::now(&step.clock);
-    let held: Vec<_> = state.tickets.update(id, step, |ticket| {
+    let (offer, held) = state.tickets.update(id, step, |ticket| {
         ticket.end = Some((reason, at));
-        ticket.hold.iter().flat_map(|hold| &hold.resources).map(|(resource, _)| *resource).collect()
+        let offer = ticket.hold.take_if(|hold| hold.start.is_none());
+        if let Some(hold) = &mut ticket.hold {
+            (hold.question, hold.notice) = (None, None);
+        }
+        (offer, ticket.resources().to_vec())
     });
-    held.into_iter().for_each(|resource| resource::free(state, resource, step));
+    announce(state, id, step);
+    free_unused(state, offer, step);
+    held.into_iter().for_each(|(resource, _)| cleanup::begin(state, resource, id, reason, step));
 }
 
-/// Notes that a request of the tickets' client has opened, or closed. Either shows that it was alive just now.
-pub fn hear(state: &mut State, ids: &[Id], opened: bool, step: &mut Step) {
-    let now = step.now();
-    for &id in ids {
-        if state.tickets.get(id).is_some() {
-            state.tickets.update_unsaved(id, step, |ticket| {
-                let presence = &mut ticket.presence;
-                presence.open_requests = if opened { presence.open_requests + 1 } else { presence.open_requests - 1 };
-                (presence.heard_at, presence.is_absent) = (now, false);
-            });
-        }
-    }
+/// Tells the pool's `notify` target of the state that a ticket has come to.
+pub fn announce(state: &mut State, id: Id, step: &mut Step) {
+    let ticket = &state.tickets[id];
+    let pool = &state.pools[ticket.pool];
+    let Some(target) = pool.settings.notify.clone() else { return };
+    let reached = ticket.state();
+    let data = TicketEvent {
+        id,
+        pool: pool.name.clone(),
+        state: reached,
+        user: ticket.user.clone(),
+        key: ticket.key.clone(),
+        resources: ticket.resources().iter().map(|(_, name)| name.clone()).collect(),
+        reason: ticket.end.map(|(reason, _)| reason),
+    };
+    targets::notify(state, &target, format!("ticket.{reached}"), data, step);
 }

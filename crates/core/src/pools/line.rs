@@ -1,48 +1,95 @@
 //! The indexes over one pool's tickets.
 
-use std::cmp::Reverse;
+use anteroom_api::{Duration, Id, Name, Tag, pools::TicketState};
 
-use anteroom_api::{Duration, Id, Tag, pools::TicketState};
-
-use super::Ticket;
-use crate::base::{Roster, Sorted, Steady};
+use super::{Ticket, contenders::Contenders, estimate::RecentHolds, ticket::Place};
+use crate::{
+    base::{Map, Roster, Sorted, Steady},
+    state::State,
+};
 
 /// Waiters hear of their new place at most this often, so that a long line that moves fast stays cheap.
 const NEWS_INTERVAL: Duration = Duration::secs(1);
 
-/// By priority, then age.
-type Place = (Reverse<i32>, Id);
-
 #[derive(Default)]
 pub struct Line {
-    pub roster: Roster<3>,
+    pub roster: Roster<4>,
     pub by_user: Sorted<(Tag, Id)>,
+    pub by_resource: Sorted<(Name, Id)>,
+    /// The live tickets, by user and key.
+    pub by_key: Map<(Option<Tag>, Tag), Id>,
     waiting: Sorted<Place>,
-    /// The waiters that are not passed over.
-    present: Sorted<Place>,
-    /// The holders and present waiters without an open request, by when they were last heard from.
+    pub contenders: Contenders,
+    /// The live tickets without an open request that are not passed over, by when their silence will be too long.
     pub silent: Sorted<(Steady, Id)>,
-    /// The waiters that are passed over, likewise.
+    /// The waiters that are passed over, by since when.
     pub absent: Sorted<(Steady, Id)>,
+    pub recent_holds: RecentHolds,
+    pub told_holders: usize,
+    /// Whether no ticket has changed since it was last worked out who gets what.
+    pub is_planned: bool,
+    /// When a holder next comes near a limit.
+    pub review_at: Option<Steady>,
+    pub news: News,
+}
+
+/// Paces what waiters hear about the line.
+#[derive(Default)]
+pub struct News {
     /// Changes whenever somebody joins or leaves the waiting.
     fingerprint: u64,
-    /// The fingerprint when waiters were last told, and when that was.
-    told: (u64, Steady),
+    /// The fingerprint when waiters were last told, unless it has differed since.
+    told: Option<u64>,
+    told_at: Steady,
+}
+
+impl News {
+    /// When waiters are to be told that the line has moved, if it has since they last were.
+    pub fn due(&self) -> Option<Steady> {
+        (self.told != Some(self.fingerprint)).then_some(self.told_at + NEWS_INTERVAL)
+    }
+
+    /// Whether to tell them now, which then counts as done.
+    pub fn take(&mut self, now: Steady) -> bool {
+        let Some(due) = self.due() else { return false };
+        self.told = None;
+        if due <= now {
+            (self.told, self.told_at) = (Some(self.fingerprint), now);
+        }
+        due <= now
+    }
 }
 
 impl Line {
     pub fn index(&mut self, id: Id, ticket: &Ticket, member: bool) {
         let (state, presence) = (ticket.state(), ticket.presence);
+        self.is_planned = false;
         self.roster.set(state as usize, id, member);
-        if state == TicketState::Waiting {
-            let place = (Reverse(ticket.priority), id);
-            self.waiting.set(place, member);
-            self.present.set(place, member && !presence.is_absent);
-            self.fingerprint ^= id.0.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        self.contenders.index(id, ticket, member);
+        for (_, name) in ticket.resources() {
+            self.by_resource.set((name.clone(), id), member);
         }
-        if state != TicketState::Ended && presence.open_requests == 0 {
+        if state == TicketState::Ended {
+            return self.recent_holds.index(ticket, member);
+        }
+        if state == TicketState::Waiting {
+            self.waiting.set(ticket.place(id), member);
+            self.news.fingerprint ^= id.0.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        }
+        if ticket.is_told() {
+            self.told_holders = if member { self.told_holders + 1 } else { self.told_holders - 1 };
+        }
+        if presence.open_requests == 0 {
             let index = if presence.is_absent { &mut self.absent } else { &mut self.silent };
-            index.set((presence.heard_at, id), member);
+            index.set((presence.expires_at, id), member);
+        }
+        if let Some(key) = &ticket.key {
+            let key = (ticket.user.clone(), key.clone());
+            if member {
+                self.by_key.insert(key, id)
+            } else {
+                self.by_key.remove(&key)
+            };
         }
     }
 
@@ -50,20 +97,11 @@ impl Line {
         self.waiting.len()
     }
 
-    pub fn ahead(&self, id: Id, ticket: &Ticket) -> usize {
-        self.waiting.rank(&(Reverse(ticket.priority), id))
+    pub fn ahead(&self, place: Place) -> usize {
+        self.waiting.rank(&place)
     }
+}
 
-    pub fn first_present(&self) -> Option<Id> {
-        self.present.first_key().map(|(_, id)| *id)
-    }
-
-    /// When waiters are to be told that the line has moved, if it has since they last were.
-    pub fn news_at(&self) -> Option<Steady> {
-        (self.told.0 != self.fingerprint).then_some(self.told.1 + NEWS_INTERVAL)
-    }
-
-    pub fn note_told(&mut self, now: Steady) {
-        self.told = (self.fingerprint, now);
-    }
+pub fn of(state: &mut State, pool: Id) -> &mut Line {
+    state.tickets.index_mut().entry(pool).or_default()
 }

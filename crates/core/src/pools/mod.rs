@@ -1,15 +1,24 @@
 //! Pools: a ticket waits for a resource.
 
 mod access;
+mod advance;
 mod calls;
+mod cleanup;
+mod contenders;
+mod estimate;
+mod eviction;
 mod life;
 mod line;
+mod plan;
 mod pool;
+mod presence;
 mod resource;
 mod tend;
 mod ticket;
 mod view;
+mod wish;
 
+pub use calls::CheckPass;
 pub use pool::Pool;
 pub use resource::Resource;
 pub use tend::tend;

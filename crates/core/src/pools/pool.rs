@@ -1,6 +1,9 @@
 //! The pool record: a name and its settings, of which those left unset follow the defaults.
 
-use anteroom_api::{Duration, Id, Name};
+use anteroom_api::{
+    Duration, Id, Name, OnConflict, Target,
+    pools::{Cleanup, Evict},
+};
 use minicbor::{Decode, Encode};
 
 use crate::{
@@ -27,9 +30,48 @@ pub struct Settings {
     pub max_waiting: Option<u32>,
     #[n(3)]
     pub keep_history: Option<Duration>,
+    #[n(4)]
+    pub attended: Option<bool>,
+    #[n(5)]
+    pub per_user: Option<u32>,
+    #[n(6)]
+    pub on_conflict: Option<OnConflict>,
+    #[n(7)]
+    pub answer_within: Option<Duration>,
+    #[n(8)]
+    pub idle_after: Option<Duration>,
+    #[n(9)]
+    pub max_hold: Option<Duration>,
+    #[n(10)]
+    pub evict: Option<Evict>,
+    #[n(11)]
+    pub cleanup: Option<Cleanup>,
+    #[n(12)]
+    pub notify: Option<Target>,
 }
 
 impl Settings {
+    pub fn is_attended(&self) -> bool {
+        self.attended.unwrap_or(false)
+    }
+
+    pub fn per_user(&self) -> Option<u32> {
+        self.per_user.or(self.is_attended().then_some(1))
+    }
+
+    pub fn answer_within(&self) -> Duration {
+        self.answer_within.unwrap_or(Duration::minutes(2))
+    }
+
+    /// A machine cannot be asked whether it is still there.
+    pub fn idle_after(&self) -> Option<Duration> {
+        self.is_attended().then(|| self.idle_after.unwrap_or(Duration::minutes(15)))
+    }
+
+    pub fn evicts_always(&self) -> bool {
+        self.evict == Some(Evict::Always)
+    }
+
     pub fn alive_timeout(&self) -> Duration {
         self.alive_timeout.unwrap_or(Duration::secs(150))
     }
@@ -60,7 +102,7 @@ impl Record for Pool {
 
     fn weight(&self) -> usize {
         // Most of it is the pool's line.
-        1000
+        2000
     }
 }
 

@@ -6,8 +6,12 @@ use anteroom_api::{
 };
 use minicbor::{Decode, Encode};
 
+use super::{
+    cleanup,
+    wish::{self, Labels, Profile},
+};
 use crate::{
-    base::{Clock, Limits, Map, Record, Result, Sorted, Step, limits::within_size},
+    base::{Clock, Limits, Map, News, Record, Result, Sorted, Steady, Step, limits::within_size},
     state::State,
     subject::Subject,
 };
@@ -17,15 +21,15 @@ pub struct Resource {
     #[n(0)]
     pub pool: Id,
     #[n(1)]
-    pub name: Name,
-    /// The stamp of the step that last freed it, or 0 if it was never used.
+    pub profile: Profile,
+    /// The stamp of the step in which its last hold ended, or 0 if it was never used.
     #[n(2)]
-    pub freed: Id,
-    /// Left out of the pool while it was held, so it goes when it is free.
+    pub last_used: Id,
+    /// Left out of the pool while it was in use, so it goes when it is free.
     #[n(3)]
     pub is_removed: bool,
     #[n(4)]
-    pub holder: Option<Id>,
+    pub usage: Option<Usage>,
     #[n(5)]
     pub enabled: Option<bool>,
     #[n(6)]
@@ -34,44 +38,87 @@ pub struct Resource {
     pub link: Option<String>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, Encode, Decode)]
+pub enum Usage {
+    /// Held or on offer.
+    #[n(0)]
+    Taken {
+        #[n(0)]
+        ticket: Id,
+        #[n(1)]
+        since: Steady,
+    },
+    #[n(1)]
+    Cleaning {
+        #[n(0)]
+        job: Id,
+    },
+}
+
 impl Resource {
     pub fn is_enabled(&self) -> bool {
         self.enabled.unwrap_or(true)
     }
 
+    /// Whether it is free, or will be once its present use has ended.
+    pub fn is_in_service(&self) -> bool {
+        self.is_enabled() && !self.is_removed
+    }
+
     pub fn state(&self) -> ResourceState {
-        match self.holder {
-            Some(_) => ResourceState::Taken,
+        match self.usage {
+            Some(Usage::Taken { .. }) => ResourceState::Taken,
+            Some(Usage::Cleaning { .. }) => ResourceState::Cleaning,
             None if self.is_enabled() => ResourceState::Free,
             None => ResourceState::Disabled,
         }
     }
 }
 
-/// The resources of one pool.
+/// The resources of one pool. `free`, `in_use` and `cleaning` hold those that are in service.
 #[derive(Default)]
 pub struct Stock {
     pub by_name: Sorted<Name, Id>,
     /// The longest unused first.
-    pub free: Sorted<(Id, Id)>,
+    pub free: Sorted<(Id, Id), Profile>,
+    /// The longest taken first.
+    pub in_use: Sorted<(Steady, Id), Profile>,
+    pub cleaning: Sorted<Id, Profile>,
     pub taken: u64,
+    /// Whether no resource has changed since it was last worked out who gets what.
+    pub is_planned: bool,
+}
+
+impl Stock {
+    pub fn in_service(&self) -> impl Iterator<Item = &Profile> {
+        let (free, in_use) = (self.free.iter().map(|(_, free)| free), self.in_use.iter().map(|(_, taken)| taken));
+        free.chain(in_use).chain(self.cleaning.iter().map(|(_, cleaning)| cleaning))
+    }
 }
 
 impl Record for Resource {
     type Index = Map<Id, Stock>;
 
     fn file(&self, id: Id, stocks: &mut Self::Index, member: bool) {
-        stocks.entry(self.pool).or_default().by_name.put(self.name.clone(), member.then_some(id));
+        stocks.entry(self.pool).or_default().by_name.put(self.profile.name.clone(), member.then_some(id));
     }
 
     fn index(&self, id: Id, stocks: &mut Self::Index, member: bool, _: &Clock) {
         let stock = stocks.entry(self.pool).or_default();
-        match self.state() {
-            ResourceState::Free => stock.free.set((self.freed, id), member),
-            ResourceState::Taken if member => stock.taken += 1,
-            ResourceState::Taken => stock.taken -= 1,
-            ResourceState::Disabled => {}
+        stock.is_planned = false;
+        let profile = (member && self.is_in_service()).then(|| self.profile.clone());
+        match self.usage {
+            None => stock.free.put((self.last_used, id), profile),
+            Some(Usage::Cleaning { .. }) => stock.cleaning.put(id, profile),
+            Some(Usage::Taken { since, .. }) => {
+                stock.in_use.put((since, id), profile);
+                stock.taken = if member { stock.taken + 1 } else { stock.taken - 1 };
+            }
         }
+    }
+
+    fn on_news(state: &mut State, id: Id, news: News, step: &mut Step) {
+        cleanup::finish(state, id, news, step);
     }
 
     fn subject(&self, _: Id) -> Option<Subject> {
@@ -79,8 +126,13 @@ impl Record for Resource {
     }
 
     fn weight(&self) -> usize {
-        150 + self.data.as_ref().map_or(0, |data| data.as_str().len()) + self.link.as_ref().map_or(0, String::len)
+        let text = self.data.as_ref().map_or(0, |data| data.as_str().len()) + self.link.as_ref().map_or(0, String::len);
+        200 + text + self.profile.labels.weight()
     }
+}
+
+pub fn stock(state: &mut State, pool: Id) -> &mut Stock {
+    state.resources.index_mut().entry(pool).or_default()
 }
 
 pub fn named(state: &State, pool: Id, name: &Name) -> Option<Id> {
@@ -93,6 +145,10 @@ pub fn all(state: &State, pool: Id) -> impl Iterator<Item = Id> {
 }
 
 pub fn check(changes: &ResourceChanges, limits: &Limits) -> Result<()> {
+    wish::check_labels(changes.labels.value(), limits)?;
+    if changes.labels.value().is_some_and(|labels| labels.contains_key(wish::NAME)) {
+        return Err(Problem::invalid("labels.name", "this label is always the resource's own name: choose another"));
+    }
     changes.data.value().map_or(Ok(()), |data| limits.check_field("data", data))?;
     within_size("link", changes.link.value().map_or(0, String::len), limits.field)?;
     if changes.link.value().is_some_and(|link| link.chars().any(char::is_control)) {
@@ -105,6 +161,9 @@ pub fn check(changes: &ResourceChanges, limits: &Limits) -> Result<()> {
 pub fn set(state: &mut State, pool: Id, name: &Name, changes: &ResourceChanges, step: &mut Step) -> Id {
     let apply = |resource: &mut Resource| {
         resource.is_removed = false;
+        if !changes.labels.is_keep() {
+            resource.profile.labels = changes.labels.value().cloned().unwrap_or_default().into();
+        }
         changes.enabled.apply(&mut resource.enabled);
         changes.data.apply(&mut resource.data);
         changes.link.apply(&mut resource.link);
@@ -113,26 +172,30 @@ pub fn set(state: &mut State, pool: Id, name: &Name, changes: &ResourceChanges, 
         state.resources.update(id, step, apply);
         return id;
     }
-    let (name, freed) = (name.clone(), Id::default());
+    let (profile, last_used) = (Profile { name: name.clone(), labels: Labels::default() }, Id::default());
     let mut resource =
-        Resource { pool, name, freed, is_removed: false, holder: None, enabled: None, data: None, link: None };
+        Resource { pool, profile, last_used, is_removed: false, usage: None, enabled: None, data: None, link: None };
     apply(&mut resource);
     state.resources.insert(resource, step)
 }
 
 /// Takes a resource out of its pool, now or as soon as it is free.
 pub fn retire(state: &mut State, id: Id, step: &mut Step) {
-    if state.resources[id].holder.is_some() {
+    if state.resources[id].usage.is_some() {
         state.resources.update(id, step, |resource| resource.is_removed = true);
     } else {
         state.resources.remove(id, step);
     }
 }
 
-pub fn free(state: &mut State, id: Id, step: &mut Step) {
-    let freed = step.stamp();
-    state.resources.update(id, step, |resource| (resource.holder, resource.freed) = (None, freed));
-    if state.resources[id].is_removed {
+/// Moves a resource on to its next use, or to none, with whatever else `change` does.
+pub fn pass_on(state: &mut State, id: Id, next: Option<Usage>, step: &mut Step, change: impl FnOnce(&mut Resource)) {
+    if next.is_none() && state.resources[id].is_removed {
         state.resources.remove(id, step);
+        return;
     }
+    state.resources.update(id, step, |resource| {
+        resource.usage = next;
+        change(resource);
+    });
 }

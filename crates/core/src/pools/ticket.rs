@@ -1,17 +1,23 @@
 //! The ticket record.
 
+use std::cmp::Reverse;
+
 use anteroom_api::{
-    Id, Name, Tag, Timestamp,
+    Duration, Id, Name, Tag, Timestamp,
     pools::{EndReason, TicketState},
 };
 use minicbor::{Decode, Encode};
 
-use super::{life, line::Line};
+use super::{life, line::Line, presence::Presence, wish::Wish};
 use crate::{
     base::{Clock, Due, EndTime, Map, Record, Steady, Step},
     state::State,
     subject::Subject,
+    tokens::Caller,
 };
+
+/// By priority, then age.
+pub type Place = (Reverse<i32>, Id);
 
 #[derive(Encode, Decode)]
 pub struct Ticket {
@@ -23,48 +29,120 @@ pub struct Ticket {
     pub joined_at: Timestamp,
     #[n(3)]
     pub user: Option<Tag>,
-    /// The token that joined, or `None` for the admin token.
+    /// The user of the token that joined, which for a backend is not the ticket's. `None` for the admin token.
     #[n(4)]
-    pub token: Option<Id>,
-    /// When `max_wait` runs out.
+    pub agent: Option<Tag>,
     #[n(5)]
-    pub gives_up_at: Option<Steady>,
-    /// Stays after the end, as history.
+    pub key: Option<Tag>,
     #[n(6)]
-    pub hold: Option<Hold>,
+    pub wish: Wish,
+    /// When `max_wait` runs out.
     #[n(7)]
+    pub gives_up_at: Option<Steady>,
+    /// The pool's, as the client was last told it. A client stops its work by that one, so it alone may end the hold.
+    #[n(8)]
+    pub alive_timeout: Duration,
+    #[n(9)]
+    pub missed_offers: u8,
+    /// Stays after the end, as history, unless it was only an offer.
+    #[n(10)]
+    pub hold: Option<Box<Hold>>,
+    #[n(11)]
     pub end: Option<(EndReason, EndTime)>,
     #[cbor(skip)]
     pub presence: Presence,
 }
 
-#[derive(Encode, Decode)]
+#[derive(Clone, Encode, Decode)]
 pub struct Hold {
     /// With their names, which the history keeps even if the resources go.
     #[n(0)]
     pub resources: Vec<(Id, Name)>,
+    /// `None` while it is an offer.
     #[n(1)]
-    pub fence: Id,
+    pub start: Option<Start>,
+    /// The time given to take the offer, or to answer "still there?". It runs from [`Presence::asked_at`].
     #[n(2)]
-    pub started_at: Timestamp,
+    pub question: Option<Duration>,
+    #[n(3)]
+    pub notice: Option<Notice>,
 }
 
-/// Whether a ticket's client is there. Heartbeats are not stored: a restart counts as one.
-#[derive(Clone, Copy, Default)]
-pub struct Presence {
-    pub heard_at: Steady,
-    /// While a request is open, the client is alive.
-    pub open_requests: u32,
-    /// A waiter that has been silent for too long, and is passed over.
-    pub is_absent: bool,
+#[derive(Clone, Copy, Encode, Decode)]
+pub struct Start {
+    #[n(0)]
+    pub fence: Id,
+    #[n(1)]
+    pub at: Timestamp,
+    #[n(2)]
+    pub since: Steady,
+    /// Of the pass.
+    #[cbor(n(3), with = "minicbor::bytes")]
+    pub secret: [u8; 16],
+}
+
+/// Word that a hold is to end.
+#[derive(Clone, Copy, PartialEq, Eq, Encode, Decode)]
+pub struct Notice {
+    /// The setting under which it was given.
+    #[n(0)]
+    pub max_hold: Duration,
+    #[n(1)]
+    pub ends_at: Steady,
 }
 
 impl Ticket {
     pub fn state(&self) -> TicketState {
         match (&self.end, &self.hold) {
             (Some(_), _) => TicketState::Ended,
-            (None, Some(_)) => TicketState::Holding,
+            (None, Some(hold)) if hold.start.is_some() => TicketState::Holding,
+            (None, Some(_)) => TicketState::Offered,
             (None, None) => TicketState::Waiting,
+        }
+    }
+
+    pub fn place(&self, id: Id) -> Place {
+        (Reverse(self.priority), id)
+    }
+
+    pub fn resources(&self) -> &[(Id, Name)] {
+        self.hold.as_ref().map_or(&[], |hold| &hold.resources)
+    }
+
+    pub fn start(&self) -> Option<Start> {
+        self.hold.as_ref()?.start
+    }
+
+    pub fn confirm_by(&self) -> Option<Steady> {
+        Some(self.presence.asked_at + self.hold.as_ref()?.question?)
+    }
+
+    pub fn notice(&self) -> Option<Notice> {
+        self.hold.as_ref()?.notice
+    }
+
+    /// Whether it is a holder who has been asked "still there?", or given notice.
+    pub fn is_told(&self) -> bool {
+        self.hold
+            .as_ref()
+            .is_some_and(|hold| hold.start.is_some() && (hold.question.is_some() || hold.notice.is_some()))
+    }
+
+    /// Whether the caller is the ticket's user, or joined on that user's behalf.
+    pub fn belongs_to(&self, caller: &Caller) -> bool {
+        self.agent.as_ref() == caller.user() || (self.user.is_some() && self.user.as_ref() == caller.user())
+    }
+
+    /// What happens next if nobody acts, and when. Silence is the pool's business.
+    fn fate(&self) -> Option<(Steady, EndReason)> {
+        match self.state() {
+            TicketState::Waiting => Some((self.gives_up_at?, EndReason::WaitTimeout)),
+            TicketState::Offered => Some((self.confirm_by()?, EndReason::Missed)),
+            TicketState::Holding => {
+                let time_up = self.notice().map(|notice| (notice.ends_at, EndReason::TimeUp));
+                time_up.into_iter().chain(self.confirm_by().map(|at| (at, EndReason::Idle))).min_by_key(|(at, _)| *at)
+            }
+            TicketState::Ended => None,
         }
     }
 }
@@ -83,11 +161,16 @@ impl Record for Ticket {
     }
 
     fn deadline(&self) -> Option<Due> {
-        self.gives_up_at.filter(|_| self.state() == TicketState::Waiting).map(Due::Steady)
+        self.fate().map(|(at, _)| Due::Steady(at))
     }
 
     fn on_deadline(state: &mut State, id: Id, step: &mut Step) {
-        life::end(state, id, EndReason::WaitTimeout, step);
+        let ticket = &state.tickets[id];
+        match ticket.fate().expect("a deadline has its cause") {
+            _ if state.pools.get(ticket.pool).is_none() => drop(state.tickets.remove(id, step)),
+            (_, EndReason::Missed) => life::miss_offer(state, id, step),
+            (_, reason) => life::end(state, id, reason, step),
+        }
     }
 
     fn subject(&self, _: Id) -> Option<Subject> {
@@ -99,6 +182,11 @@ impl Record for Ticket {
     }
 
     fn revive(&mut self, clock: &Clock) {
-        self.presence.heard_at = clock.steady();
+        self.presence = Presence::fresh(clock.steady(), self.alive_timeout);
+    }
+
+    fn weight(&self) -> usize {
+        let text = [&self.user, &self.agent, &self.key].into_iter().flatten().map(|tag| tag.len()).sum::<usize>();
+        300 + text + self.wish.labels.weight() + 50 * self.resources().len()
     }
 }

@@ -38,8 +38,8 @@ pub fn insert(
 
 /// Puts a job of the server's own.
 pub fn post(state: &mut State, queue: &Name, post: Post, step: &mut Step) -> Id {
-    let class = Class { queue: queue::ensure(state, queue, step), is_event: post.is_event, ..Class::default() };
-    let Post { owner, source, is_held, .. } = post;
+    let Post { is_event, owner, source, is_held, max_attempts, .. } = post;
+    let class = Class { queue: queue::ensure(state, queue, step), is_event, max_attempts, ..Class::default() };
     let extra = owner.is_some().then(|| Extra { owner, source, is_held, ..Extra::default() });
     insert(state, &class, post.payload, step.clock.wall(), extra, step)
 }

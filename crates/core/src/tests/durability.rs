@@ -56,6 +56,24 @@ impl Caller {
         })
     }
 
+    fn pool(&mut self, resources: [&str; 2]) -> Value {
+        let (second, labels) = ([json!(1)], self.maybe(&[json!({"chip": "arm"})]));
+        json!({
+            "resources": [{"name": resources[0], "labels": labels}, {"name": resources[1]}], "alive_timeout": 4,
+            "attended": self.rng.random_bool(0.5), "answer_within": 1, "idle_after": self.maybe(&second),
+            "max_hold": self.maybe(&second), "evict": self.maybe(&[json!("always")]),
+            "cleanup": self.maybe(&[json!({"queue": "a"})]), "notify": self.maybe(&[json!({"mailbox": "a"})]),
+        })
+    }
+
+    fn ticket(&mut self) -> Value {
+        json!({
+            "user": self.maybe(&[json!("x"), json!("y")]), "on_conflict": self.maybe(&[json!("replace")]),
+            "labels": self.maybe(&[json!({"chip": "arm"})]), "count": self.maybe(&[json!(1), json!(2)]),
+            "max_wait": self.maybe(&[json!(2)]),
+        })
+    }
+
     fn call(&mut self) -> (String, Value) {
         let name = *["a", "b"].choose(&mut self.rng).unwrap();
         let recent = |all: &[String], rng: &mut StdRng| {
@@ -95,12 +113,12 @@ impl Caller {
                 format!("GET /v1/mailboxes/{name}/messages?wait=2&ack={}", std::mem::take(&mut self.cursor)),
                 Value::Null,
             ),
-            85..88 => (
-                format!("PUT /v1/pools/{name}"),
-                json!({"resources": [{"name": noun}, {"name": state}], "alive_timeout": 4}),
+            85..88 => (format!("PUT /v1/pools/{name}"), self.pool([noun, state])),
+            88..95 => (format!("POST /v1/pools/{name}/tickets?wait=1"), self.ticket()),
+            95..97 => (
+                format!("POST /v1/tickets/{id}/{}", ["heartbeat?wait=2", "confirm"].choose(&mut self.rng).unwrap()),
+                Value::Null,
             ),
-            88..95 => (format!("POST /v1/pools/{name}/tickets?wait=1"), json!({"max_wait": self.maybe(&[json!(2)])})),
-            95..97 => (format!("POST /v1/tickets/{id}/heartbeat?wait=2"), Value::Null),
             97..99 => ("POST /v1/tokens".to_owned(), json!({"expires_in": self.maybe(&[json!(5)])})),
             _ => (
                 format!("DELETE /v1/{}/{name}", ["queues", "mailboxes", "pools"].choose(&mut self.rng).unwrap()),

@@ -41,7 +41,7 @@ pub fn read(app: &App, head: &Parts) -> Result<(Arc<Engine>, Credential), Proble
     Ok((engine, credential))
 }
 
-fn bearer(head: &Parts) -> Option<&str> {
+pub fn bearer(head: &Parts) -> Option<&str> {
     let (scheme, token) = head.headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
 }

@@ -6,6 +6,7 @@ mod connection;
 mod credentials;
 mod namespace_calls;
 mod open_routes;
+mod pass_check;
 mod routes;
 
 use std::sync::Arc;
@@ -61,6 +62,9 @@ impl App {
         let (head, mut body) = request.into_parts();
         if let Some(response) = open_routes::serve(&self, &head) {
             return response;
+        }
+        if let Some(target) = pass_check::target(&head) {
+            return Box::pin(pass_check::serve(&self, &head, target)).await;
         }
         let (call, response) = match self.submit(&head, &mut body).await {
             Ok((call, answering)) => {

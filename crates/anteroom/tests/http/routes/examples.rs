@@ -95,8 +95,8 @@ fn opened_by(route: &str) -> &'static [&'static str] {
         "SetMailbox" | "DeleteMailbox" | "ListMailboxes" => &["mailboxes:manage"],
 
         "GetPool" | "ListPools" | "JoinPool" | "ListTickets" => &["pools:join", "pools:manage"],
-        "GetTicket" | "RenewTicket" | "EndTicket" => &["pools:join", "pools:manage"],
-        "SetPool" | "DeletePool" | "SetResource" => &["pools:manage"],
+        "GetResource" | "GetTicket" | "RenewTicket" | "ConfirmTicket" | "EndTicket" => &["pools:join", "pools:manage"],
+        "SetPool" | "DeletePool" | "SetResource" | "DeleteResource" => &["pools:manage"],
 
         "IssueToken" | "ListTokens" => &["tokens:issue"],
         // The token aimed at has the `admin` grant, which is beyond a mere issuer.

@@ -27,6 +27,10 @@ impl Route {
         let mut routes = Vec::new();
         for (path, methods) in document["paths"].as_object().unwrap() {
             for (method, operation) in methods.as_object().unwrap() {
+                // One that takes something other than a token has tests of its own.
+                if operation.get("security").is_some() {
+                    continue;
+                }
                 let (name, operation) =
                     (text(&operation["operationId"]).to_owned(), schema::inline(operation, &document));
                 routes.push(Self { name, method: method.to_uppercase(), path: path.clone(), operation });

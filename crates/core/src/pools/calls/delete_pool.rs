@@ -17,7 +17,7 @@ impl Op for DeletePool {
     // The answer shows the record that this removes, so there is no `run`. Tending removes the rest.
     fn look(&mut self, _: &mut Ran, state: &mut State, _: &Caller, step: &mut Step) -> Result<Look<Pool>> {
         let id = find_pool(state, &self.pool)?;
-        let last_seen = view::listed_pool(state, id);
+        let last_seen = view::listed_pool(state, id, true);
         state.pools.remove(id, step);
         Look::answer(last_seen)
     }

@@ -11,14 +11,17 @@ impl Op for EndTicket {
     type Output = Ticket;
 
     fn authorize(&self, state: &State, caller: &Caller) -> Result<()> {
-        find_ticket(state, self.id, caller).map(drop)
+        let pool = &state.pools[find_ticket(state, self.id, caller)?.pool];
+        match self.query.revoke {
+            Some(true) => caller.require(Noun::Pools, &pool.name, Action::Manage).map_err(|why| why.at("revoke")),
+            _ => Ok(()),
+        }
     }
 
     fn run(&mut self, state: &mut State, caller: &Caller, step: &mut Step) -> Result<Ran> {
         let ticket = &state.tickets[self.id];
-        // A backend that joins for its users also leaves for them.
-        let is_own = ticket.token == caller.token || ticket.user.as_ref() == caller.user();
-        let reason = match (is_own, &ticket.hold) {
+        let is_own = ticket.belongs_to(caller) && self.query.revoke != Some(true);
+        let reason = match (is_own, ticket.start()) {
             (false, _) => EndReason::Revoked,
             (true, Some(_)) => EndReason::Released,
             (true, None) => EndReason::Cancelled,
@@ -27,7 +30,7 @@ impl Op for EndTicket {
         Ok(Ran::default())
     }
 
-    fn look(&mut self, _: &mut Ran, state: &mut State, _: &Caller, _: &mut Step) -> Result<Look<Ticket>> {
-        Look::answer(view::ticket(state, self.id).expect("it was just found"))
+    fn look(&mut self, _: &mut Ran, state: &mut State, caller: &Caller, step: &mut Step) -> Result<Look<Ticket>> {
+        Look::answer(view::ticket(state, self.id, caller, step).expect("it was just found"))
     }
 }

@@ -18,7 +18,7 @@ impl Op for GetTicket {
         find_ticket(state, self.id, caller).map(drop)
     }
 
-    fn look(&mut self, ran: &mut Ran, state: &mut State, _: &Caller, _: &mut Step) -> Result<Look<Ticket>> {
-        view::watch_ticket(state, self.id, &self.query, ran)
+    fn look(&mut self, ran: &mut Ran, state: &mut State, caller: &Caller, step: &mut Step) -> Result<Look<Ticket>> {
+        view::watch_ticket(state, self.id, &self.query, ran, caller, step)
     }
 }

@@ -3,7 +3,11 @@
 use anteroom_api::pools::{RenewTicket, Ticket, TicketState};
 
 use crate::{
-    pools::{access::find_ticket, life, view},
+    pools::{
+        access::find_ticket,
+        presence::{self, Sign},
+        view,
+    },
     prelude::*,
 };
 
@@ -20,17 +24,17 @@ impl Op for RenewTicket {
 
     fn enter(&mut self, _: &Ran, state: &mut State, step: &mut Step) {
         // Without `after`, the next change is the next from now.
-        self.query.after = self.query.after.or_else(|| Some(view::listed_ticket(state, self.id)?.version));
-        life::hear(state, &[self.id], true, step);
+        self.query.after = self.query.after.or_else(|| view::version(state, self.id));
+        presence::hear(state, self.id, Sign::RequestOpened, step);
     }
 
-    fn look(&mut self, ran: &mut Ran, state: &mut State, _: &Caller, _: &mut Step) -> Result<Look<Ticket>> {
+    fn look(&mut self, ran: &mut Ran, state: &mut State, caller: &Caller, step: &mut Step) -> Result<Look<Ticket>> {
         // An ended ticket has no next change, and its client must stop at once.
         ran.patient &= state.tickets[self.id].state() != TicketState::Ended;
-        view::watch_ticket(state, self.id, &self.query, ran)
+        view::watch_ticket(state, self.id, &self.query, ran, caller, step)
     }
 
     fn leave(&mut self, _: &Ran, state: &mut State, step: &mut Step) {
-        life::hear(state, &[self.id], false, step);
+        presence::hear(state, self.id, Sign::RequestClosed, step);
     }
 }

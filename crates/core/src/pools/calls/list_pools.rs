@@ -23,7 +23,9 @@ impl Op for ListPools {
             self.query.cursor.as_ref(),
             self.query.limit,
             |after| names_matching(state.pools.index(), caller.patterns(Noun::Pools, Action::Join).collect(), after),
-            |name| Some(view::listed_pool(state, pool::named(state, name)?)),
+            |name| {
+                Some(view::listed_pool(state, pool::named(state, name)?, caller.may(Noun::Pools, name, Action::Manage)))
+            },
         )?)
     }
 }

@@ -1,8 +1,12 @@
 //! One file per call.
 
+mod check;
+mod confirm;
 mod delete_pool;
+mod delete_resource;
 mod end_ticket;
 mod get_pool;
+mod get_resource;
 mod get_ticket;
 mod heartbeat;
 mod join;
@@ -10,3 +14,5 @@ mod list_pools;
 mod list_tickets;
 mod set_pool;
 mod set_resource;
+
+pub use check::CheckPass;

@@ -1,0 +1,276 @@
+//! Reads a list of people as spreadsheets save it. Where it would have to guess, it names the row or column instead.
+
+use std::collections::HashMap;
+
+use anteroom_api::Tag;
+
+/// Headings are compared by their letters and digits alone, in lower case.
+const IDS: &[&str] = &[
+    "id",
+    "user",
+    "userid",
+    "username",
+    "login",
+    "loginid",
+    "idnumber",
+    "studentid",
+    "studentno",
+    "studentnumber",
+    "matriculationnumber",
+    "学号",
+    "学生学号",
+    "工号",
+    "账号",
+    "用户",
+    "用户名",
+];
+const EMAILS: &[&str] = &["email", "emailaddress", "mail", "邮箱", "电子邮箱", "电子邮件"];
+const NAMES: &[&str] = &["name", "fullname", "student", "studentname", "姓名", "学生姓名", "名字"];
+/// A name may come in two columns, which are joined in the order in which they stand.
+const NAME_PARTS: &[&str] = &["firstname", "givenname", "lastname", "surname", "familyname", "姓", "名"];
+/// What the first cell of a row under the table begins with.
+const TOTALS: &[&str] = &["total", "totals", "sum", "count", "合计", "总计", "共计", "总人数"];
+
+#[derive(Default, clap::Args)]
+pub struct Columns {
+    /// The heading of the column that tells people apart, if the roster leaves that open
+    #[arg(long, value_name = "HEADING")]
+    user_column: Option<String>,
+    /// The heading of the column with their names, likewise
+    #[arg(long, value_name = "HEADING")]
+    name_column: Option<String>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Person {
+    pub user: Tag,
+    pub name: String,
+    pub email: String,
+}
+
+struct Row {
+    /// As a spreadsheet counts.
+    number: usize,
+    cells: Vec<String>,
+}
+
+impl Row {
+    fn cell(&self, column: usize) -> &str {
+        self.cells.get(column).map_or("", String::as_str)
+    }
+
+    fn headed(&self, headings: &[&str]) -> Vec<usize> {
+        (0..self.cells.len()).filter(|column| headings.contains(&&*plain(self.cell(*column)))).collect()
+    }
+}
+
+fn plain(heading: &str) -> String {
+    heading.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+pub fn read(text: &str, columns: &Columns) -> Result<Vec<Person>, String> {
+    if let Some(before) = text.find(['\u{fffd}', '\0']).map(|place| &text[..place]) {
+        let line = before.matches('\n').count() + 1;
+        return Err(format!("line {line} has characters that cannot be read. Save the sheet as \"CSV UTF-8\""));
+    }
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let chosen = columns.user_column.as_deref().map(plain);
+    let chosen = chosen.as_deref().map(|heading| [heading]);
+    let keys: Vec<&[&str]> = chosen.as_ref().map_or(vec![IDS, EMAILS, NAMES], |heading| vec![heading]);
+
+    // The right separator is the one that splits the header into the most cells.
+    let tables = [b'|', b'\t', b';', b','].map(|separator| split(&text, separator));
+    let header_of = |rows: &[Row]| keys.iter().find_map(|key| rows.iter().position(|row| !row.headed(key).is_empty()));
+    let found = tables.iter().filter_map(|rows| rows[header_of(rows)?..].split_first());
+    let Some((header, rows)) = found.max_by_key(|(header, _)| header.cells.len()) else {
+        return Err(match &columns.user_column {
+            Some(heading) => format!("no column is headed `{heading}`"),
+            None => "no row is a header with a column such as `Student ID`, `User`, `Email`, `Name` or `学号`. \
+                Add one, or name the column that tells people apart with --user-column"
+                .to_owned(),
+        });
+    };
+    let layout = Layout::of(header, &keys, columns)?;
+
+    let (mut people, mut seen) = (Vec::new(), HashMap::new());
+    // A long printed list repeats its header on each page.
+    for row in rows.iter().filter(|row| row.cells != header.cells) {
+        let person = layout.person(row).map_err(|why| format!("row {} {why}", row.number))?;
+        if let Some(first) = seen.insert(person.user.to_lowercase(), row.number) {
+            let heading = header.cell(layout.user);
+            return Err(format!("rows {first} and {} both have `{}` under `{heading}`", row.number, person.user));
+        }
+        people.push(person);
+    }
+    if people.is_empty() {
+        return Err(format!("nobody is listed under the header in row {}", header.number));
+    }
+    Ok(people)
+}
+
+/// The rows that have anything in them, without the empty cells at their ends.
+fn split(text: &str, separator: u8) -> Vec<Row> {
+    let reader =
+        csv::ReaderBuilder::new().has_headers(false).flexible(true).delimiter(separator).from_reader(text.as_bytes());
+    let (mut rows, mut number) = (Vec::new(), 0);
+    for record in reader.into_records() {
+        let record = record.expect("text in memory with any number of cells can be read");
+        // The reader passes over empty lines, which a spreadsheet counts.
+        let start = record.position().map_or(0, |position| position.byte() as usize);
+        number += 1 + text.as_bytes()[start..].iter().take_while(|byte| **byte == b'\n').count();
+        let mut cells: Vec<_> = record.iter().map(clean).collect();
+        while cells.pop_if(|cell| cell.is_empty()).is_some() {}
+        rows.extend((!cells.is_empty()).then_some(Row { number, cells }));
+    }
+    rows
+}
+
+/// A cell without the spaces and invisible marks that pasting leaves around it.
+fn clean(cell: &str) -> String {
+    let is_padding = |letter: char| letter.is_whitespace() || matches!(letter, '\u{200b}'..='\u{200f}' | '\u{feff}');
+    cell.trim_matches(is_padding).replace('\u{a0}', " ")
+}
+
+/// Which column holds what.
+struct Layout<'a> {
+    header: &'a Row,
+    user: usize,
+    name: Vec<usize>,
+    email: Option<usize>,
+}
+
+impl<'a> Layout<'a> {
+    fn of(header: &'a Row, keys: &[&[&str]], columns: &Columns) -> Result<Self, String> {
+        let only = |headings: &[&str], flag: &str| match header.headed(headings)[..] {
+            [] => Ok(None),
+            [column] => Ok(Some(column)),
+            [first, second, ..] => Err(format!(
+                "columns {} (`{}`) and {} (`{}`) of row {} could both be meant. Rename one, or choose with {flag}",
+                first + 1,
+                header.cell(first),
+                second + 1,
+                header.cell(second),
+                header.number
+            )),
+        };
+        let user =
+            keys.iter().find_map(|key| only(key, "--user-column").transpose()).expect("that made it the header")?;
+        let name = match &columns.name_column {
+            Some(heading) => {
+                let missing = || format!("no column of row {} is headed `{heading}`", header.number);
+                Some(only(&[&plain(heading)], "--name-column")?.ok_or_else(missing)?)
+            }
+            None => only(NAMES, "--name-column")?,
+        };
+        let name = name.map_or_else(|| header.headed(NAME_PARTS), |column| vec![column]);
+        Ok(Self { header, user, name, email: header.headed(EMAILS).first().copied() })
+    }
+
+    /// An error completes the sentence "row 7 ...".
+    fn person(&self, row: &Row) -> Result<Person, String> {
+        const IF_NOBODY: &str = "Fill it in, or delete the row if it is not a person";
+        let (heading, width) = (self.header.cell(self.user), self.header.cells.len());
+        if row.cells.len() > width {
+            return Err(format!(
+                "has something in column {}, which has no heading. Give it one, or put quotes around a cell with a \
+                 comma in it",
+                row.cells.len()
+            ));
+        }
+        if TOTALS.contains(&plain(row.cell(0)).trim_end_matches(char::is_numeric)) {
+            return Err(format!("begins with `{}`, and looks like a total. Delete it", row.cell(0)));
+        }
+        let user = unwrap_text(row.cell(self.user));
+        if user.is_empty() {
+            return Err(format!("has nothing under `{heading}`. {IF_NOBODY}"));
+        }
+        if is_mangled(user) {
+            return Err(format!(
+                "has `{user}` under `{heading}`, which looks like a spreadsheet's number or error in place of an id. \
+                 Format the column as text, and enter the ids again"
+            ));
+        }
+        let parts: Vec<_> = self.name.iter().map(|column| row.cell(*column)).filter(|part| !part.is_empty()).collect();
+        if let Some(column) = self.name.first().filter(|_| parts.is_empty()) {
+            return Err(format!("has nothing under `{}`. {IF_NOBODY}", self.header.cell(*column)));
+        }
+        if row
+            .cells
+            .iter()
+            .any(|cell| cell.contains('\n') && cell.matches([',', ';', '\t']).count() >= width.max(2) - 1)
+        {
+            return Err("has a cell that runs on over the next rows. Check for a quote that is not closed".to_owned());
+        }
+        Ok(Person {
+            user: user.parse().map_err(|why| format!("cannot be used under `{heading}`: {why}"))?,
+            name: parts.join(" "),
+            email: self.email.map_or("", |column| row.cell(column)).to_owned(),
+        })
+    }
+}
+
+/// Exports keep leading zeros from spreadsheets by writing `="007"` or `'007`.
+fn unwrap_text(cell: &str) -> &str {
+    let unquoted = cell.strip_prefix("=\"").and_then(|rest| rest.strip_suffix('"'));
+    unquoted.or(cell.strip_prefix('\'').filter(|rest| rest.starts_with(char::is_numeric))).unwrap_or(cell)
+}
+
+/// Such as `2.02701E+11`, `1042.0`, `20,270,001` or `#N/A`.
+fn is_mangled(id: &str) -> bool {
+    let is_number = id.replace(',', "").parse::<f64>().is_ok()
+        && (id.contains([',', '+']) || id.ends_with(".0") || id.ends_with(".00"));
+    (is_number && !id.starts_with('+')) || (id.starts_with('#') && id.ends_with(['!', '?', 'A', '#']))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn people(text: &str) -> Vec<(String, String)> {
+        read(text, &Columns::default()).unwrap().into_iter().map(|p| (p.user.to_string(), p.name)).collect()
+    }
+
+    #[test]
+    fn a_roster_reads_the_same_however_it_was_saved() {
+        let expected = people("id,name\n007,李雷\n0420,Ada King\n");
+        assert_eq!(expected, [("007".into(), "李雷".into()), ("0420".into(), "Ada King".into())]);
+        for saved in [
+            "Physics 101, spring;;\r\n;;\r\nSTUDENT ID;Name;\r\n007;李雷;\r\n;;\r\n0420;Ada King;\r\n",
+            "sep=;\nName;User\n李雷;007\n\nAda King;0420",
+            "序号\t姓 名\t学号\r1\t李雷\t007\r序号\t姓 名\t学号\r2\tAda\u{a0}King\t0420\r",
+            "Name:,Lab class\n,\"Student\nNo.\",Full name\n,\"=\"\"007\"\"\", 李雷 \n,'0420\u{200b},\"Ada King\"\n",
+            "First name,Last name,ID number,Email address\n李雷,,007,a@example.org\nAda,King,0420,\n",
+        ] {
+            assert_eq!(people(saved), expected, "{saved}");
+        }
+    }
+
+    #[test]
+    fn what_is_ambiguous_is_named_by_row_or_column() {
+        for (saved, words) in [
+            ("007,Ada\n", "no row is a header"),
+            ("id,name\n", "nobody is listed"),
+            ("ID,Name,Username\n1,Ada,ada\n", "columns 1 (`ID`) and 3 (`Username`)"),
+            ("Title\n\nid,name\nab1,Ada\n\n\nAB1,Bo\n", "rows 4 and 7 both have"),
+            ("name\n王伟\n王伟\n", "rows 2 and 3 both have `王伟` under `name`"),
+            ("id,name\n,Ada\n", "row 2 has nothing under `id`"),
+            ("id,name\n1,Ada\nPrinted on Monday\n", "row 3 has nothing under `name`"),
+            ("id,name\n1,Ada\nTotal:,1\n", "row 3 begins with `Total:`"),
+            ("id,name\n2.02701E+11,Ada\n", "row 2 has `2.02701E+11`"),
+            ("id,name\n#N/A,Ada\n", "row 2 has `#N/A`"),
+            ("name,id\nKing, Ada,1\n", "row 2 has something in column 3"),
+            ("id,name\n1,\"Ada\n2,Bo\n", "row 2 has a cell that runs on"),
+            ("id,name\n1,\u{fffd}\u{fffd}\n", "line 2 has characters"),
+        ] {
+            let why = read(saved, &Columns::default()).unwrap_err();
+            assert!(why.contains(words), "{saved:?}: {why}");
+        }
+    }
+
+    #[test]
+    fn a_column_can_be_chosen() {
+        let columns = Columns { user_column: Some("username".into()), name_column: Some("Vorname".into()) };
+        let people = read("ID,Vorname,Username\n1,Ada,ada\n", &columns).unwrap();
+        assert_eq!(people, [Person { user: "ada".parse().unwrap(), name: "Ada".into(), email: String::new() }]);
+    }
+}

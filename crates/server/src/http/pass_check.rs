@@ -1,0 +1,46 @@
+//! The route that proxies ask before they let a request through to a resource.
+
+use std::borrow::Cow;
+
+use anteroom_api::{
+    Code, Param, Problem, parse,
+    pools::{Checking, Pass},
+};
+use anteroom_core::CheckPass;
+use http::{Method, StatusCode, header::CONTENT_TYPE, request::Parts};
+use percent_encoding::percent_decode_str;
+
+use super::{
+    App,
+    answer::{self, Response},
+    credentials,
+};
+
+/// The pool and the resource, if this is the route.
+pub fn target(head: &Parts) -> Option<(&str, &str)> {
+    let (pool, rest) = head.uri.path().strip_suffix("/check")?.strip_prefix("/v1/pools/")?.split_once('/')?;
+    Some((pool, rest.strip_prefix("resources/")?)).filter(|_| matches!(head.method, Method::GET | Method::HEAD))
+}
+
+/// Whatever is wrong, the answer is 403: to a proxy any other refusal is a fault of ours, which it shows as a 500.
+pub async fn serve(app: &App, head: &Parts, target: (&str, &str)) -> Response {
+    match check(app, head, target).await {
+        Ok(()) => {
+            let mut response = answer::with_body(StatusCode::NO_CONTENT, "", Default::default());
+            response.headers_mut().remove(CONTENT_TYPE);
+            response
+        }
+        Err(problem) => answer::problem(&Problem { code: Code::NotHolding, ..problem }),
+    }
+}
+
+async fn check(app: &App, head: &Parts, (pool, resource): (&str, &str)) -> Result<(), Problem> {
+    let query = head.uri.query().unwrap_or_default();
+    let Checking { active } = parse::query(query)?;
+    let name = |field, text| Param::from_path(field, &percent_decode_str(text).decode_utf8_lossy());
+    let (pool, resource) = (name("pool", pool)?, name("name", resource)?);
+    let text = credentials::bearer(head).map(Cow::from).or_else(|| parse::token(query).map(Cow::from));
+    let pass: Pass = text.and_then(|text| text.parse().ok()).ok_or_else(CheckPass::refusal)?;
+    let engine = app.namespaces.get(&pass.namespace).ok_or_else(CheckPass::refusal)?;
+    engine.call(CheckPass { pool, resource, pass, is_active: active.unwrap_or(false) }).await
+}
