@@ -95,7 +95,9 @@ impl Serve {
         logs.with_ansi(stderr().is_terminal()).init();
 
         let config = self.config(data);
-        let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
+        // One core is left to the committer. Without that, threads spend more on waking each other than they gain.
+        let threads = std::thread::available_parallelism().map_or(1, |cores| (cores.get() - 1).max(1));
+        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?;
         let outcome = runtime.block_on(async {
             let server = Server::start(config).await?;
             // Until here a signal ends the process at once, which loses nothing and spares a long load.
@@ -109,7 +111,7 @@ impl Serve {
             server.run(stop).await;
             Ok(())
         });
-        // Everything is stored. Freeing millions of records one by one would only delay the next start.
+        // Everything is stored, so a name lookup that is stuck need not be waited for.
         runtime.shutdown_background();
         outcome
     }

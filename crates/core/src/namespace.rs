@@ -201,7 +201,12 @@ impl Core {
         self.step.journal.has_writes()
     }
 
-    /// Whether it would give anything, if only answers.
+    /// How large the commit has grown that is being gathered.
+    pub fn gathered_bytes(&self) -> usize {
+        self.step.journal.gathered_bytes()
+    }
+
+    /// Whether [`Self::take_batches`] would give anything, if only answers.
     pub fn has_batches(&self) -> bool {
         self.has_writes() || self.step.journal.has_answers()
     }

@@ -3,6 +3,7 @@
 //! A log holds numbered commits, which are replayed at start, and payload packs, which are addressed by their position
 //! in one endless stream and read in parts. Every method blocks.
 
+mod row;
 mod sqlite;
 
 use std::{ops::Range, sync::Arc};
@@ -74,12 +75,4 @@ pub enum StoreError {
     /// After this, an append may or may not have been stored.
     #[error("{place} failed: {cause}")]
     Failed { place: String, cause: String },
-}
-
-/// Covers the number too, so that a commit in the wrong place is noticed.
-fn checksum(seq: u64, changes: &[u8]) -> u32 {
-    let mut hasher = crc32fast::Hasher::new();
-    hasher.update(&seq.to_le_bytes());
-    hasher.update(changes);
-    hasher.finalize()
 }

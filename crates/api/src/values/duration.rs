@@ -7,7 +7,7 @@ use minicbor::{Decode, Encode};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use super::text::quoted;
+use super::text::{quoted, serialize_repeated};
 
 const FORMS: &str = r#"a duration such as "90s", "1h 30m", "7d", "PT5M" or a number of seconds"#;
 
@@ -93,7 +93,7 @@ impl fmt::Display for Duration {
 
 impl Serialize for Duration {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
+        serialize_repeated!(Duration, self, serializer)
     }
 }
 

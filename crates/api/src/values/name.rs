@@ -64,7 +64,7 @@ shared_text! {
 }
 text_value!(Name, "a name of 1 to 200 bytes without control characters or `*`, and not `me`, `.` or `..`", {
     "minLength": 1, "maxLength": 200, "pattern": "^[^*\\x00-\\x1f\\x7f-\\x9f]+$"
-});
+}, |text, serializer| serializer.serialize_str(text));
 impl Param for Name {}
 
 shared_text! {
@@ -73,7 +73,7 @@ shared_text! {
 }
 text_value!(Tag, "1 to 200 bytes without control characters", {
     "minLength": 1, "maxLength": 200, "pattern": "^[^\\x00-\\x1f\\x7f-\\x9f]+$"
-});
+}, |text, serializer| serializer.serialize_str(text));
 
 impl From<Name> for Tag {
     fn from(name: Name) -> Self {

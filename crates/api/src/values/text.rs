@@ -5,9 +5,13 @@ use std::{fmt, marker::PhantomData, str::FromStr};
 /// Gives a type that has `FromStr<Err = String>` and `Display` its JSON form and schema.
 macro_rules! text_value {
     ($type:ident, $expected:literal, $schema:tt) => {
+        $crate::values::text::text_value!($type, $expected, $schema, |value, serializer| serializer.collect_str(value));
+    };
+    ($type:ident, $expected:literal, $schema:tt, |$value:ident, $serializer:ident| $serialize:expr) => {
         impl serde::Serialize for $type {
-            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                serializer.collect_str(self)
+            fn serialize<S: serde::Serializer>(&self, $serializer: S) -> Result<S::Ok, S::Error> {
+                let $value = self;
+                $serialize
             }
         }
 
@@ -66,6 +70,21 @@ macro_rules! display_as_word {
     )+};
 }
 pub(crate) use display_as_word;
+
+/// Serializes a value that is slow to print, and that every item of a batch tends to repeat.
+macro_rules! serialize_repeated {
+    ($type:ty, $value:expr, $serializer:expr) => {{
+        thread_local!(static LAST: std::cell::RefCell<(Option<$type>, String)> = Default::default());
+        LAST.with_borrow_mut(|(last, text)| {
+            if last.replace(*$value) != Some(*$value) {
+                text.clear();
+                std::fmt::Write::write_fmt(text, format_args!("{}", $value)).expect("writing to memory cannot fail");
+            }
+            $serializer.serialize_str(text)
+        })
+    }};
+}
+pub(crate) use serialize_repeated;
 
 pub(crate) struct Parsed<T>(pub &'static str, pub PhantomData<T>);
 

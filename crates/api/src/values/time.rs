@@ -9,14 +9,16 @@ use jiff::{
 };
 use minicbor::{Decode, Encode};
 
-use super::text::{quoted, stored_as_text, text_value};
+use super::text::{quoted, serialize_repeated, stored_as_text, text_value};
 use crate::Duration;
 
 /// A moment on the wall clock, in milliseconds since 1970.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode)]
 #[cbor(transparent)]
 pub struct Timestamp(pub i64);
-text_value!(Timestamp, "an RFC 3339 time in UTC, with milliseconds", { "format": "date-time" });
+text_value!(Timestamp, "an RFC 3339 time in UTC, with milliseconds", { "format": "date-time" }, |time, serializer| {
+    serialize_repeated!(Timestamp, time, serializer)
+});
 
 impl Timestamp {
     /// How long after `earlier` this is, or zero if it is not after it.

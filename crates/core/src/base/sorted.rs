@@ -237,7 +237,7 @@ impl<K: Ord + Clone, V> Node<K, V> {
                     return Inserted::Split(key, Child { len: 1, node: Self::Leaf { keys, values } });
                 }
                 if keys.len() == keys.capacity() {
-                    let more = 1 + keys.len() / 4;
+                    let more = 1 + keys.len() / 8;
                     keys.reserve_exact(more);
                     values.reserve_exact(more);
                 }

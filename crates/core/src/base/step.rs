@@ -19,6 +19,9 @@ use crate::{
 /// About how many records one step may touch. Longer work goes on in later steps, so that other calls get their turn.
 pub const STEP_RECORDS: usize = if cfg!(test) { 100 } else { 1000 };
 
+/// Callers wait for their commits, which holds them back. This bounds those that leave without waiting.
+const MAX_UNSTORED_COMMITS: usize = 32;
+
 /// How much room the server has left.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Room {
@@ -96,6 +99,9 @@ impl Step {
 
     /// Refuses new work on a full server. Work that was accepted never asks.
     pub fn admit(&self) -> Result<()> {
+        if self.journal.sealed_commits() > MAX_UNSTORED_COMMITS {
+            return Err(Problem::new(Code::Overloaded, "the disk is not keeping up with new work; try again"));
+        }
         let (code, what) = match self.room {
             Room { disk_full: true, .. } => (Code::DiskFull, "disk is nearly full (see --min-free-disk)"),
             Room { memory_full: true, .. } => (Code::MemoryFull, "memory budget is used up (see --memory)"),

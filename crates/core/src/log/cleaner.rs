@@ -7,7 +7,7 @@
 use anteroom_api::Id;
 use foldhash::HashSet;
 
-use super::{Blob, Journal, Move, Stored};
+use super::{Blob, Journal, Move, Stored, Usage};
 use crate::{
     base::{STEP_RECORDS, Step},
     state::State,
@@ -17,6 +17,8 @@ use crate::{
 const PACE: u64 = 3;
 /// Past three times the live data, new work waits for this much.
 const URGENT_PACE: u64 = 16;
+/// Bytes of dead records that a start replays in about a second.
+const REPLAY_SLACK: u64 = 256 << 20;
 /// What looking at one leaf of a table counts as, in bytes.
 const LEAF_COST: u64 = 128;
 /// The most record bytes that one step saves again, which bounds its time under the lock.
@@ -130,12 +132,20 @@ impl Cleaner {
 }
 
 fn over_budget(journal: &Journal, factor: u64, slack: u64) -> bool {
-    journal.spans.usage().exceeds(factor, slack) || journal.payloads.usage().exceeds(factor, slack)
+    journal.payloads.usage().exceeds(factor, slack) || records_over_budget(journal, factor, slack)
+}
+
+/// A job is saved three times, so its own changes are two thirds garbage until it is trimmed and they all go for free.
+/// They are therefore left alone while the log as a whole is within its budget, unless they would slow a start.
+fn records_over_budget(journal: &Journal, factor: u64, slack: u64) -> bool {
+    let (records, payloads) = (journal.spans.usage(), journal.payloads.usage());
+    let whole = Usage { bytes: records.bytes + payloads.bytes, live: records.live + payloads.live };
+    records.exceeds(factor, slack) && (whole.exceeds(factor, slack) || records.exceeds(factor, REPLAY_SLACK))
 }
 
 fn condemn(journal: &Journal, slack: u64) -> Condemned {
     let (first_span, spans) =
-        if journal.spans.usage().exceeds(2, slack) { journal.spans.oldest_third() } else { (0, 0) };
+        if records_over_budget(journal, 2, slack) { journal.spans.oldest_third() } else { (0, 0) };
     let sparse = journal.payloads.usage().exceeds(2, slack).then(|| journal.payloads.sparse_segments().collect());
     Condemned { first_span, spans, segments: sparse.unwrap_or_default() }
 }

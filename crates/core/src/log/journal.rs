@@ -105,13 +105,22 @@ impl Journal {
         self.changes.len() > HEADER_BYTES || self.spans.can_cut() || self.payloads.can_drop() || has_stepped
     }
 
+    /// How many full commits wait for the store.
+    pub fn sealed_commits(&self) -> usize {
+        self.sealed.len()
+    }
+
     pub fn has_answers(&self) -> bool {
         !self.answers.is_empty()
     }
 
+    pub fn gathered_bytes(&self) -> usize {
+        self.changes.len() + self.payloads.gathered_bytes()
+    }
+
     /// Called between steps, where a commit may end.
     pub fn seal_if_full(&mut self) {
-        if self.changes.len() + self.payloads.gathered_bytes() >= COMMIT_BYTES {
+        if self.gathered_bytes() >= COMMIT_BYTES {
             let batch = self.seal();
             self.sealed.push(batch);
         }

@@ -194,8 +194,8 @@ fn the_log_stays_bounded_when_small_commits_give_way_to_large_ones() {
         let (records, payloads) = world.disk.bytes();
         // The commits of this round are too new to have been cleaned, and segments go two commits after they die.
         let allowance = SLACK + 3 * (64 << 10) + 500 * count as u64;
-        assert!(records <= 3 * journal.spans.usage().live + allowance, "{records} bytes of records");
-        assert!(payloads <= 3 * journal.payloads.usage().live + allowance, "{payloads} bytes of payloads");
+        let live = journal.spans.usage().live + journal.payloads.usage().live;
+        assert!(records + payloads <= 3 * live + allowance, "{records} and {payloads} bytes for {live} live ones");
     };
     (0..3000).for_each(|_| churn(&mut world, 1));
     (0..40).for_each(|_| churn(&mut world, 1000));

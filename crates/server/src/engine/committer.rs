@@ -14,18 +14,28 @@ use anteroom_store::{Commit, StoreError};
 
 use super::{Engine, Inner, pending::read_payloads, replay};
 
+/// With this many bytes gathered, waiting for more would save little.
+const WORTH_A_COMMIT: usize = 16 << 10;
 const LINGER: Duration = Duration::from_secs(1);
 /// Free space is looked at after this many bytes, and once a `LINGER`.
 const DISK_CHECK_BYTES: usize = 2 << 20;
-const RELOAD_PAUSE: Duration = Duration::from_millis(250);
+const RELOAD_PAUSE: Duration = Duration::from_millis(100);
+const MAX_RELOAD_PAUSE: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Committer {
     Absent,
-    /// Everything is durable, and the thread waits for more.
+    /// Everything that it took is durable.
     Resting,
-    /// It will look at the core again before it rests.
     Working,
+    /// Working, and to go on with what has gathered meanwhile.
+    Roused,
+}
+
+impl Committer {
+    pub fn is_working(self) -> bool {
+        matches!(self, Self::Working | Self::Roused)
+    }
 }
 
 /// The core is gone, or must go since it may differ from the store.
@@ -36,14 +46,41 @@ struct Shift {
     unchecked_bytes: usize,
     checked_at: Instant,
     is_cleaning: bool,
+    /// Loads since the last commit that was stored.
+    failures: u32,
     /// Durable, but held until the cleaner has caught up.
     answers: Vec<Answer>,
 }
 
+impl Shift {
+    fn send_answers(&mut self) {
+        self.answers.drain(..).for_each(|answer| answer());
+    }
+}
+
 impl Engine {
+    /// Has what is gathered committed, once the requests that have already arrived have had their turn.
+    ///
+    /// A lone call loses next to nothing by that. Under load it makes commits fewer and larger, without a timer.
+    pub(super) fn schedule_commit(self: &Arc<Self>, inner: &mut Inner) {
+        if inner.core.as_deref().is_some_and(|core| core.gathered_bytes() >= WORTH_A_COMMIT) {
+            self.rouse_committer(inner);
+        } else if !std::mem::replace(&mut inner.is_scheduled, true) {
+            let engine = Arc::clone(self);
+            self.runtime.spawn(async move {
+                tokio::task::yield_now().await;
+                let mut inner = engine.inner.lock();
+                inner.is_scheduled = false;
+                if inner.core.as_deref().is_some_and(Core::has_batches) {
+                    engine.rouse_committer(&mut inner);
+                }
+            });
+        }
+    }
+
     pub(super) fn rouse_committer(self: &Arc<Self>, inner: &mut Inner) {
-        match std::mem::replace(&mut inner.committer, Committer::Working) {
-            Committer::Working => {}
+        match std::mem::replace(&mut inner.committer, Committer::Roused) {
+            Committer::Working | Committer::Roused => {}
             Committer::Resting => drop(self.wake_committer.notify_all()),
             Committer::Absent => {
                 let engine = Arc::clone(self);
@@ -57,22 +94,29 @@ impl Engine {
     }
 
     /// Blocks until everything is stored and the thread has left.
-    pub(super) fn retire_committer(&self) {
+    pub(super) fn retire_committer(self: &Arc<Self>) {
         let mut inner = self.inner.lock();
         inner.closed = true;
-        self.wake_committer.notify_all();
+        if inner.committer != Committer::Absent || inner.core.as_deref().is_some_and(Core::has_batches) {
+            self.rouse_committer(&mut inner);
+        }
         self.wake_committer.wait_while(&mut inner, |inner| inner.committer != Committer::Absent);
         self.shared.recount(&mut inner.counted_bytes, 0);
     }
 
     fn commit(self: Arc<Self>) {
-        let mut shift =
-            Shift { unchecked_bytes: 0, checked_at: Instant::now(), is_cleaning: false, answers: Vec::new() };
+        let mut shift = Shift {
+            unchecked_bytes: 0,
+            checked_at: Instant::now(),
+            is_cleaning: false,
+            failures: 0,
+            answers: Vec::new(),
+        };
         loop {
             let round = catch_unwind(AssertUnwindSafe(|| self.round(&mut shift))).unwrap_or(Err(Diverged));
             if round.is_err() {
-                shift.answers.drain(..).for_each(|answer| answer());
-                self.reload();
+                shift.send_answers();
+                self.reload(&mut shift);
             }
             if shift.unchecked_bytes >= DISK_CHECK_BYTES || shift.checked_at.elapsed() >= LINGER || round.is_err() {
                 self.check_disk();
@@ -87,20 +131,20 @@ impl Engine {
     /// Rests while there is nothing to do. Returns whether the thread is still wanted.
     fn await_work(&self) -> bool {
         let mut inner = self.inner.lock();
-        let is_open = !inner.closed;
-        let has_work = |core: &Core| core.has_batches() || (is_open && core.needs_cleaning());
-        if inner.core.as_deref().map_or(is_open, has_work) {
+        let (is_open, is_scheduled) = (!inner.closed, inner.is_scheduled);
+        let has_work = |core: &Core| {
+            if is_open { (core.has_batches() && !is_scheduled) || core.needs_cleaning() } else { core.has_batches() }
+        };
+        if inner.core.as_deref().map_or(is_open, has_work) || (is_open && inner.committer == Committer::Roused) {
             return true;
         }
-        inner.committer = Committer::Resting;
-        self.wake_committer.wait_while_for(
-            &mut inner,
-            |inner| inner.committer == Committer::Resting && !inner.closed,
-            LINGER,
-        );
-        if inner.committer == Committer::Working || (inner.disk_full && !inner.closed) {
-            inner.committer = Committer::Working;
-            return true;
+        if is_open {
+            inner.committer = Committer::Resting;
+            self.wake_committer.wait_while_for(&mut inner, |inner| inner.committer == Committer::Resting, LINGER);
+            if inner.committer == Committer::Roused || inner.disk_full {
+                inner.committer = Committer::Working;
+                return true;
+            }
         }
         inner.committer = Committer::Absent;
         self.wake_committer.notify_all();
@@ -112,6 +156,7 @@ impl Engine {
         let mut is_idle = shift.answers.is_empty();
         let (cleaning, batches) = loop {
             let mut inner = self.inner.lock();
+            inner.committer = Committer::Working;
             let is_open = !inner.closed;
             let core = inner.core.as_deref_mut().ok_or(Diverged)?;
             is_idle &= !core.has_batches();
@@ -124,7 +169,7 @@ impl Engine {
             self.store(batch, shift)?;
         }
         if !cleaning.behind {
-            shift.answers.drain(..).for_each(|answer| answer());
+            shift.send_answers();
         }
         if !cleaning.moves.is_empty() {
             let parts: Vec<_> = cleaning.moves.iter().map(|moved| moved.blob.range()).collect();
@@ -153,6 +198,7 @@ impl Engine {
             let commit = Commit { changes, packs, cut_through, drop_packs };
             let mut head = self.head.lock();
             *head = self.log.append(*head, &commit).map_err(|error| self.failed(&error))?;
+            shift.failures = 0;
             self.shared.recent_packs.add(self.load.load(Ordering::Relaxed), commit.packs);
         }
         shift.answers.extend(answers);
@@ -165,25 +211,25 @@ impl Engine {
     }
 
     /// Drops the core with every answer that it still holds, and builds it again from what the store has.
-    fn reload(self: &Arc<Self>) {
+    fn reload(self: &Arc<Self>, shift: &mut Shift) {
         let stale = self.inner.lock().core.take();
         drop(stale);
-        let mut pause = RELOAD_PAUSE;
         while !self.closing.is_cancelled() {
+            // A store that loads but cannot commit must not be loaded again and again without rest.
+            thread::sleep((RELOAD_PAUSE * shift.failures).min(MAX_RELOAD_PAUSE));
+            shift.failures = shift.failures.saturating_add(1);
             match catch_unwind(AssertUnwindSafe(|| replay(&*self.log, &self.name, &self.shared))) {
                 Ok(Ok((core, head))) => {
                     *self.head.lock() = head;
                     let mut inner = self.inner.lock();
                     self.load.store(self.shared.next_load(), Ordering::Relaxed);
-                    (inner.core, inner.timer_at) = (Some(core), Some(Instant::now() + RELOAD_PAUSE));
+                    (inner.core, inner.timer_at) = (Some(core), Some(Instant::now()));
                     self.wake_timer.notify_one();
                     return tracing::info!(namespace = %self.name, "reloaded");
                 }
                 Ok(Err(error)) => tracing::error!(namespace = %self.name, %error, "cannot reload the namespace"),
                 Err(_) => tracing::error!(namespace = %self.name, "reloading the namespace panicked"),
             }
-            thread::sleep(pause);
-            pause = (pause * 2).min(8 * RELOAD_PAUSE);
         }
         self.inner.lock().closed = true;
     }

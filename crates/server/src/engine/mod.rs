@@ -26,7 +26,10 @@ use anteroom_store::{Head, Log, StoreError};
 use parking_lot::{Condvar, Mutex};
 pub use pending::{Answered, Pending};
 pub use shared::Shared;
-use tokio::sync::{Notify, oneshot};
+use tokio::{
+    runtime::Handle,
+    sync::{Notify, oneshot},
+};
 use tokio_util::sync::CancellationToken;
 
 use self::committer::Committer;
@@ -42,6 +45,7 @@ pub struct Engine {
     head: Mutex<Head>,
     /// Names the present load, uniquely in this process. What was learnt under another is void.
     load: AtomicU64,
+    runtime: Handle,
     wake_committer: Condvar,
     wake_timer: Notify,
 }
@@ -50,6 +54,8 @@ struct Inner {
     /// `None` after a failed commit or a panic, until memory and store agree again.
     core: Option<Box<Core>>,
     committer: Committer,
+    /// A task is on its way to rouse the committer.
+    is_scheduled: bool,
     /// When the timer will next look.
     timer_at: Option<Instant>,
     /// What the core is counted as in the server's memory budget.
@@ -65,10 +71,19 @@ impl Engine {
         let disk_full = shared.is_disk_full(&*log);
         let (core, committer) = (Some(core), Committer::Absent);
         Ok(Arc::new(Self {
-            inner: Mutex::new(Inner { core, committer, timer_at: None, counted_bytes: 0, disk_full, closed: false }),
+            inner: Mutex::new(Inner {
+                core,
+                committer,
+                is_scheduled: false,
+                timer_at: None,
+                counted_bytes: 0,
+                disk_full,
+                closed: false,
+            }),
             head: Mutex::new(head),
             load: AtomicU64::new(shared.next_load()),
             closing: shared.stopping.child_token(),
+            runtime: Handle::current(),
             wake_committer: Condvar::new(),
             wake_timer: Notify::new(),
             name,
@@ -153,11 +168,14 @@ impl Engine {
             inner.timer_at = Some(due);
             self.wake_timer.notify_one();
         }
-        if inner.committer == Committer::Working {
+        if core.has_writes() || inner.committer.is_working() {
+            if core.has_batches() {
+                self.schedule_commit(inner);
+            }
             return Vec::new();
         }
         // A full disk is watched by the committer, since no commit would show that there is room again.
-        if core.has_writes() || (inner.committer == Committer::Absent && (inner.disk_full || core.needs_cleaning())) {
+        if inner.committer == Committer::Absent && (inner.disk_full || core.needs_cleaning()) {
             self.rouse_committer(inner);
             return Vec::new();
         }

@@ -12,7 +12,8 @@ const TABLES: &str = "
     CREATE TABLE packs (start INTEGER PRIMARY KEY, bytes BLOB NOT NULL) STRICT;
 ";
 
-const PAGE_BYTES: u32 = 4096;
+/// Larger pages take fewer system calls in large commits, and write more bytes in small ones.
+const PAGE_BYTES: u32 = 8192;
 
 /// How large the write-ahead log grows before it is copied into the file. Each copy costs two more syncs.
 const CHECKPOINT_BYTES: u32 = 8 << 20;

@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use rusqlite::{Connection, MAIN_DB, OptionalExtension, TransactionBehavior, blob::Blob, params};
 
 use super::{disk::Disk, file, io_failure};
-use crate::{Commit, Head, Log, Replay, StoreError, checksum};
+use crate::{Commit, Head, Log, Replay, StoreError, row};
 
 pub struct SqliteLog {
     path: PathBuf,
@@ -46,11 +46,11 @@ impl Log for SqliteLog {
             if seq != expected {
                 break;
             }
-            let changes = row.get_ref(2).map_err(failed)?.as_bytes().unwrap_or_default();
-            if i64::from(checksum(seq as u64, changes)) != stored {
-                return Err(file::damaged(&self.path, format!("commit {seq} fails its checksum")));
-            }
-            replay(seq as u64, changes).map_err(|why| file::damaged(&self.path, format!("commit {seq} {why}")))?;
+            let bytes = row.get_ref(2).map_err(failed)?.as_bytes().unwrap_or_default();
+            let changes = row::unpack(seq as u64, stored, bytes).ok_or_else(|| "fails its checksum".to_owned());
+            changes
+                .and_then(|changes| replay(seq as u64, &changes))
+                .map_err(|why| file::damaged(&self.path, format!("commit {seq} {why}")))?;
             expected += 1;
         }
         if expected != last + 1 {
@@ -102,7 +102,8 @@ fn append(connection: &mut Connection, head: Head, commit: &Commit) -> rusqlite:
     for range in &commit.drop_packs {
         run("DELETE FROM packs WHERE start >= ? AND start < ?", params![range.start as i64, range.end as i64])?;
     }
-    run("INSERT INTO commits VALUES (?, ?, ?)", params![seq as i64, checksum(seq, &commit.changes), commit.changes])?;
+    let (checksum, bytes) = row::pack(seq, &commit.changes);
+    run("INSERT INTO commits VALUES (?, ?, ?)", params![seq as i64, checksum, bytes])?;
     for (start, bytes) in &commit.packs {
         run("INSERT INTO packs VALUES (?, ?)", params![*start as i64, &bytes[..]])?;
     }
