@@ -111,7 +111,7 @@ async fn calls_gather_behind_a_commit_and_not_even_a_read_is_answered_before_it_
     let ((begun, has_begun), (release, released)) = (mpsc::channel(), mpsc::channel());
     *log.next_fault.lock() = Some(Fault::Held(begun, released));
     let first = put(&engine, "first").unwrap();
-    has_begun.recv().unwrap();
+    blocking(move || has_begun.recv().unwrap()).await;
 
     let mut read = std::pin::pin!(engine.call(GetQueue { queue: queue() }));
     tokio::select! {
