@@ -5,7 +5,7 @@ use std::{
     path::PathBuf,
 };
 
-use anteroom_server::{AllowList, Config, Server};
+use anteroom_server::{AllowList, Config, Origins, Server};
 use anyhow::Context;
 use bytesize::ByteSize;
 use clap::value_parser;
@@ -26,6 +26,9 @@ pub struct Serve {
     /// Hosts and networks that webhooks may reach though they are not public
     #[arg(long, env = "ANTEROOM_WEBHOOK_ALLOW", value_name = "HOST|CIDR,...")]
     webhook_allow: Option<AllowList>,
+    /// Origins whose pages may call the API, such as https://app.example, or * for any
+    #[arg(long, env = "ANTEROOM_CORS_ORIGIN", value_name = "ORIGIN,...")]
+    cors_origin: Option<Origins>,
 
     /// The largest payload, result or error [default: 1MiB]
     #[arg(long, env = "ANTEROOM_MAX_PAYLOAD", value_name = "SIZE", value_parser = one_value, help_heading = LIMITS)]
@@ -45,7 +48,10 @@ pub struct Serve {
     /// How many errors are kept per job [default: 10]
     #[arg(long, env = "ANTEROOM_MAX_ERRORS", value_name = "N", value_parser = value_parser!(u16).range(..=1000), help_heading = LIMITS)]
     max_errors: Option<u16>,
-    /// The most waiting requests [default: a little under the limit on open files]
+    /// The most open connections [default: a little under the limit on open files]
+    #[arg(long, env = "ANTEROOM_MAX_CONNECTIONS", value_name = "N", value_parser = value_parser!(u32).range(2..), help_heading = LIMITS)]
+    max_connections: Option<u32>,
+    /// The most waiting requests and streams [default: a little under --max-connections]
     #[arg(long, env = "ANTEROOM_MAX_WAITING", value_name = "N", help_heading = LIMITS)]
     max_waiting: Option<usize>,
     /// The most waiting requests of one issued token [default: 90% of --max-waiting]
@@ -91,6 +97,8 @@ impl Serve {
         let filter =
             EnvFilter::builder().with_env_var("ANTEROOM_LOG").with_default_directive(tracing::Level::INFO.into());
         let filter = filter.from_env().context("ANTEROOM_LOG is not a log level such as `debug`")?;
+        // These would log every frame, with its payload.
+        let filter = filter.add_directive("tungstenite=off".parse()?).add_directive("tokio_tungstenite=off".parse()?);
         let logs = tracing_subscriber::fmt().with_env_filter(filter).with_target(false).with_writer(stderr);
         logs.with_ansi(stderr().is_terminal()).init();
 
@@ -126,7 +134,9 @@ impl Serve {
         let mut config = Config::for_this_machine(self.listen, data);
         config.admin_token = std::env::var_os("ANTEROOM_ADMIN_TOKEN").map(|token| token.to_string_lossy().into_owned());
         set(&mut config.max_request, self.max_request);
-        set(&mut config.max_waiting, self.max_waiting);
+        set(&mut config.cors_origins, self.cors_origin);
+        set(&mut config.max_connections, self.max_connections.map(|count| count as usize));
+        config.max_waiting = self.max_waiting.unwrap_or(Config::waiting_share(config.max_connections));
         set(&mut config.memory, self.memory.map(|size| usize::try_from(size.as_u64()).unwrap_or(usize::MAX)));
         set(&mut config.min_free_disk, self.min_free_disk.map(|size| size.as_u64()));
         let limits = &mut config.limits;
@@ -135,7 +145,7 @@ impl Serve {
         set(&mut limits.field, self.max_field);
         set(&mut limits.nesting, self.max_nesting);
         set(&mut limits.errors, self.max_errors.map(usize::from));
-        set(&mut limits.waiting_per_token, self.max_waiting_per_token.or(self.max_waiting.map(Config::token_share)));
+        limits.waiting_per_token = self.max_waiting_per_token.unwrap_or(Config::token_share(config.max_waiting));
         set(&mut limits.keep_jobs, self.keep_jobs);
         set(&mut limits.keep_messages, self.keep_messages);
         set(&mut limits.log_slack, self.log_slack.map(|bytes| bytes as u64));

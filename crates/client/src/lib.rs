@@ -1,7 +1,7 @@
 //! The Rust client for Anteroom.
 //!
 //! [`Client::call`] makes any call of [`api`], and retries it where that is safe. [`Client::worker`] runs a handler
-//! over the jobs of a queue.
+//! over the jobs of a queue, and [`Client::reader`] reads a mailbox.
 //!
 //! ```no_run
 //! use anteroom_client::{Client, Done, Task, api::{Json, Name}};
@@ -19,6 +19,7 @@
 
 mod client;
 mod error;
+mod reader;
 mod retry;
 mod shortcuts;
 mod transport;
@@ -27,6 +28,7 @@ mod worker;
 pub use anteroom_api as api;
 pub use client::{Client, DEFAULT_URL, RawRequest};
 pub use error::{ConfigError, Error};
+pub use reader::Reader;
 pub use reqwest::Method;
 pub use transport::is_loopback;
 pub use worker::{Done, Ending, Failed, Progress, Report, Stopper, Summary, Task, Worker};

@@ -4,7 +4,7 @@ use std::{any::Any, time::Duration};
 
 use anteroom_api::{
     Call, Success,
-    mailboxes::{AckMessages, AckMode, CancelMessage, ReadMessages},
+    mailboxes::{AckMessage, AckMessages, AckMode, CancelMessage, ReadMessages},
     pools::{ConfirmTicket, EndTicket, RenewTicket},
     queues::{CancelJob, ClaimJobs, CompleteJob, FailJob, ReleaseJob, RenewLease, SetQueue},
 };
@@ -45,6 +45,7 @@ impl Effect {
                 || call.is::<ReleaseJob>()
                 || call.is::<CancelJob>()
                 || call.is::<AckMessages>()
+                || call.is::<AckMessage>()
                 || call.is::<CancelMessage>()
                 || call.is::<RenewTicket>()
                 || call.is::<ConfirmTicket>()

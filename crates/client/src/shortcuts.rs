@@ -2,11 +2,11 @@
 
 use anteroom_api::{
     Batch, Duration, Id, Name, Wait, Watch,
-    mailboxes::{Message, NewMessage, SendMessages},
+    mailboxes::{MailboxName, Message, NewMessage, SendMessages},
     queues::{GetJob, Job, NewJob, PutJobs},
 };
 
-use crate::{Client, Error, Worker};
+use crate::{Client, Error, Reader, Worker};
 
 /// Below the minute after which many proxies cut a silent request.
 pub(crate) const LONG_POLL: Duration = Duration::secs(25);
@@ -41,6 +41,11 @@ impl Client {
     pub async fn send_message(&self, mailbox: &Name, message: impl Into<NewMessage>) -> Result<Message, Error> {
         let body = Batch::one(message.into());
         only(self.call(SendMessages { mailbox: mailbox.clone().into(), query: Wait::default(), body }).await?)
+    }
+
+    /// A reader of `mailbox`. Nothing is sent until it is asked for a message.
+    pub fn reader(&self, mailbox: impl Into<MailboxName>) -> Reader {
+        Reader::new(self.clone(), mailbox.into())
     }
 
     /// A worker for `queue`, to be set up and then run.

@@ -31,6 +31,7 @@ pub use base::{
 };
 pub use load::Loader;
 pub use log::{Answer, Batch, Blob, Cleaning};
+pub use mailboxes::{Follow, Followed};
 pub use namespace::{Core, Request};
 pub use pools::CheckPass;
 pub use queues::{AllowList, Delivery, TakeDeliveries, secret_bytes};

@@ -6,7 +6,7 @@ use crate::{
     base::{Kind, News, Owner, Record, Result, Step, Table, receipts::Receipt, table::AnyTable},
     bulk::Bulk,
     log::Blob,
-    mailboxes::{MailboxSettings, Message},
+    mailboxes::{Audience, MailboxSettings, Message, PrefixSweep, Presence},
     pools::{Pool, Resource, Ticket},
     queues::{Job, Queue, RateWindow},
     tokens::Token,
@@ -73,6 +73,9 @@ tables! {
 
     20 mailbox_settings: MailboxSettings,
     21 messages: Message,
+    22 presences: Presence,
+    23 audiences: Audience,
+    24 prefix_sweeps: PrefixSweep,
 
     30 pools: Pool,
     31 resources: Resource,

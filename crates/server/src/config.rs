@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use anteroom_core::Limits;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
+use crate::Origins;
+
 #[derive(Clone)]
 pub struct Config {
     /// A host and port. Port 0 picks a free one.
@@ -12,11 +14,13 @@ pub struct Config {
     pub data: PathBuf,
     /// Without one, a token is made and kept in the data folder.
     pub admin_token: Option<String>,
+    /// The origins whose pages may call the API.
+    pub cors_origins: Origins,
     /// The limits that the rules apply.
     pub limits: Limits,
     /// Bytes of a request's body.
     pub max_request: usize,
-    /// Open connections. More are not accepted until one closes.
+    /// Open connections. For one more, those that have been silent for longest are closed.
     pub max_connections: usize,
     /// Waiting requests, over all namespaces.
     pub max_waiting: usize,
@@ -30,13 +34,14 @@ impl Config {
     /// The defaults, some of which follow from this machine. Raises the process's limit on open files as far as allowed.
     pub fn for_this_machine(listen: String, data: PathBuf) -> Self {
         let files = raise_file_limit();
-        // The store and webhooks must always find a free descriptor, and calls that do not wait a free connection.
+        // The store and webhooks must always find a free descriptor.
         let max_connections = files - (files / 4).min(512);
-        let max_waiting = max_connections - (max_connections / 10).min(1000);
+        let max_waiting = Self::waiting_share(max_connections);
         Self {
             listen,
             data,
             admin_token: None,
+            cors_origins: Origins::default(),
             limits: Limits { waiting_per_token: Self::token_share(max_waiting), ..Limits::default() },
             max_request: 16 << 20,
             max_connections,
@@ -44,6 +49,11 @@ impl Config {
             memory: installed_memory().and_then(|bytes| usize::try_from(bytes / 2).ok()).unwrap_or(usize::MAX),
             min_free_disk: 64 << 20,
         }
+    }
+
+    /// How many connections may wait by default: never all, so that calls which do not wait find a free one.
+    pub fn waiting_share(max_connections: usize) -> usize {
+        max_connections - max_connections.div_ceil(10).min(1000)
     }
 
     /// How many of the waiting requests one token may have by default: never all, so that it cannot shut others out.

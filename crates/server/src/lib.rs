@@ -10,4 +10,5 @@ mod webhooks;
 
 pub use anteroom_core::{AllowList, Limits};
 pub use config::Config;
+pub use http::Origins;
 pub use server::{Server, StartError};

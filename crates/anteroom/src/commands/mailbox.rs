@@ -1,47 +1,55 @@
 //! `anteroom mailbox`
 
 use anteroom_api::{
-    Duration, Name, Patch, Watch,
+    Duration, Patch, Pattern, Target, Watch,
     mailboxes::{
         Ack, AckMessages, AckMode, DeleteMailbox, Delivery, GetMailbox, ListMailboxes, MailboxChanges, MailboxName,
-        ReadMessages, Reading, SetMailbox,
+        MailboxOrPrefix, ReadMessages, Reading, SetMailbox, WhenFull,
     },
 };
 use anyhow::Result;
 
-use super::{Confirm, Context, Limit};
+use super::{Confirm, Context, Limit, listen};
 use crate::{
     exit::Exit,
-    output::one_line,
-    signals::StopSignals,
-    values::setting,
-    waiting::{LONGEST_REQUEST, WaitFlag},
+    values::{self, setting, setting_with},
+    waiting::WaitFlag,
 };
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Be the mailbox's reader: print each payload on a line, then acknowledge it
+    /// Print the messages that are there, a payload to a line, and acknowledge them
     Read(Read),
-    /// List the mailboxes that have messages or settings
+    /// List the mailboxes that have messages, settings or a recent reader
     #[command(visible_alias = "ls")]
     List(Limit),
-    /// Show a mailbox's depth and settings
+    /// Show a mailbox's depth, presence and settings
     #[command(visible_alias = "view")]
-    Get { mailbox: MailboxName },
+    Get { mailbox: MailboxOrPrefix },
     /// Change a mailbox's settings. The value `default` resets one
     Set {
-        mailbox: Name,
+        /// A name, or a prefix such as 'home-*'
+        mailbox: Pattern,
         /// The most unacknowledged messages
         #[arg(long, value_name = "N", value_parser = setting::<u32>)]
         max_depth: Option<Patch<u32>>,
+        /// refuse or drop_oldest
+        #[arg(long, value_name = "CHOICE", value_parser = when_full)]
+        when_full: Option<Patch<WhenFull>>,
+        /// How long after its last request a reader counts as offline
+        #[arg(long, value_name = "DURATION", value_parser = setting::<Duration>)]
+        offline_after: Option<Patch<Duration>>,
+        /// Where receipts and changes of presence go: queue:NAME or mailbox:NAME
+        #[arg(long, value_name = "TARGET", value_parser = values::target)]
+        notify: Option<Patch<Target>>,
         /// How long ended messages are kept
         #[arg(long, value_name = "DURATION", value_parser = setting::<Duration>)]
         keep_done: Option<Patch<Duration>>,
     },
-    /// Delete a mailbox's settings and messages
+    /// Delete a mailbox's settings and messages, or a prefix's settings
     #[command(visible_alias = "rm")]
     Delete {
-        mailbox: Name,
+        mailbox: Pattern,
         #[command(flatten)]
         confirm: Confirm,
     },
@@ -51,21 +59,34 @@ impl Command {
     pub async fn run(self, cx: &Context<'_>) -> Result<()> {
         match self {
             Self::Read(read) => read.run(cx).await,
-            Self::List(limit) => cx.list(limit, &["name", "depth", "max_depth"], |query| ListMailboxes { query }).await,
+            Self::List(limit) => {
+                cx.list(limit, &["name", "depth", "max_depth", "online"], |query| ListMailboxes { query }).await
+            }
             Self::Get { mailbox } => cx.show(GetMailbox { mailbox }).await,
-            Self::Set { mailbox, max_depth, keep_done } => {
+            Self::Set { mailbox, max_depth, when_full, offline_after, notify, keep_done } => {
                 let body = MailboxChanges {
                     max_depth: max_depth.unwrap_or_default(),
+                    when_full: when_full.unwrap_or_default(),
+                    offline_after: offline_after.unwrap_or_default(),
+                    notify: notify.unwrap_or_default(),
                     keep_done: keep_done.unwrap_or_default(),
                 };
                 cx.show(SetMailbox { mailbox, body }).await
             }
             Self::Delete { mailbox, confirm } => {
-                confirm.ask(&format!("Delete mailbox {mailbox} with its messages?"))?;
-                cx.change(DeleteMailbox { mailbox }, |mailbox| format!("Deleted mailbox {}", mailbox.name)).await
+                let what = match mailbox {
+                    Pattern::Exact(_) => format!("mailbox {mailbox} with its messages"),
+                    Pattern::Prefix(_) => format!("the settings of {mailbox}"),
+                };
+                confirm.ask(&format!("Delete {what}?"))?;
+                cx.change(DeleteMailbox { mailbox }, |_| format!("Deleted {what}")).await
             }
         }
     }
+}
+
+fn when_full(argument: &str) -> Result<Patch<WhenFull>, String> {
+    setting_with(argument, |text| values::word(text).map_err(|why| why.to_string()))
 }
 
 #[derive(clap::Args)]
@@ -77,9 +98,6 @@ pub struct Read {
     max: Option<u32>,
     #[command(flatten)]
     wait: WaitFlag,
-    /// Go on reading until interrupted
-    #[arg(long, short, conflicts_with = "wait")]
-    follow: bool,
 }
 
 impl Read {
@@ -87,30 +105,17 @@ impl Read {
         let client = cx.patient();
         let poll = |ack, wait| ReadMessages {
             mailbox: self.mailbox.clone(),
-            query: Reading { ack: Some(ack), wait, max: self.max },
+            query: Reading { ack: Some(ack), wait, max: self.max, ..Reading::default() },
         };
         let next =
             async |last: &Delivery, Watch { wait, .. }| client.call(poll(AckMode::Through(last.cursor), wait)).await;
         let first = cx.client.call(poll(AckMode::First, None)).await?;
-        let mut delivery = self.wait.until(first, |delivery| !delivery.messages.is_empty(), &next).await?;
+        let delivery = self.wait.until(first, |delivery| !delivery.messages.is_empty(), &next).await?;
         if delivery.messages.is_empty() && self.wait.is_given() {
             return Err(Exit::WaitRanOut.because("the wait ran out; no message came"));
         }
-        let mut signals = StopSignals::listen()?;
-        loop {
-            // A line that cannot be written ends the command before its message is acknowledged.
-            for message in &delivery.messages {
-                let json = if cx.out.json { &serde_json::to_string(message)? } else { message.payload.as_str() };
-                cx.out.json_text(&one_line(json))?;
-            }
-            if !self.follow {
-                break;
-            }
-            delivery = tokio::select! {
-                delivery = next(&delivery, Watch { wait: Some(LONGEST_REQUEST), after: None }) => delivery?,
-                () = signals.next() => break,
-            };
-        }
+        // A line that cannot be written ends the command before its message is acknowledged.
+        delivery.messages.iter().try_for_each(|message| listen::print(cx.out, message))?;
         if !delivery.messages.is_empty() {
             cx.client
                 .call(AckMessages { mailbox: self.mailbox.clone(), body: Ack { cursor: delivery.cursor } })

@@ -1,10 +1,10 @@
 //! `anteroom message`
 
 use anteroom_api::{
-    Batch, Duration, Id, Json, Name, Paging, Wait, Watch,
+    Batch, Duration, Id, Json, Name, Paging, Tag, Wait, Watch,
     mailboxes::{
-        CancelMessage, GetMessage, ListMessages, MailboxName, Message, MessageFilter, MessageState, NewMessage,
-        SendMessages,
+        AckMessage, CancelMessage, GetMessage, ListMessages, MailboxName, Message, MessageFilter, MessageState,
+        NewMessage, Outcome, SendMessages,
     },
 };
 use anyhow::{Context as _, Result};
@@ -14,20 +14,17 @@ use crate::{exit::Exit, values, waiting::WaitFlag};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Send a message and print its id
-    Send {
-        mailbox: MailboxName,
-        /// Any JSON value, @FILE, or @- for standard input
-        #[arg(value_parser = values::json, allow_negative_numbers = true)]
-        payload: Json,
-        /// How long it stays deliverable [default: as long as --wait says, or 1h]
-        #[arg(long, value_name = "DURATION")]
-        ttl: Option<Duration>,
-        /// How often it is handed out unacknowledged before it fails [default: 10]
-        #[arg(long, value_name = "N")]
-        max_deliveries: Option<u16>,
-        #[command(flatten)]
-        wait: WaitFlag,
+    /// The same as `anteroom send`
+    Send(Send),
+    /// Acknowledge one message, as its reader
+    Ack {
+        id: Id,
+        /// For the sender: any JSON value, @FILE, or @- for standard input
+        #[arg(long, value_name = "JSON", value_parser = values::json, allow_negative_numbers = true)]
+        reply: Option<Json>,
+        /// Fail the message with this text
+        #[arg(long, value_name = "TEXT", conflicts_with = "reply")]
+        error: Option<String>,
     },
     /// Show a message, with its payload
     #[command(visible_alias = "view")]
@@ -40,7 +37,7 @@ pub enum Command {
     #[command(visible_alias = "ls")]
     List {
         mailbox: Name,
-        /// queued, delivered, acked, failed, expired or cancelled
+        /// queued, delivered, acked, failed, expired, replaced or cancelled
         #[arg(long, value_parser = values::word::<MessageState>)]
         state: Option<MessageState>,
         #[command(flatten)]
@@ -53,18 +50,14 @@ pub enum Command {
 impl Command {
     pub async fn run(self, cx: &Context<'_>) -> Result<()> {
         match self {
-            Self::Send { mailbox, payload, ttl, max_deliveries, wait } => {
-                // A command must not be carried out long after its sender gave up.
-                let ttl = ttl.or(wait.limit().filter(|limit| *limit > Duration::ZERO));
-                let body = Batch::one(NewMessage { payload, ttl, max_deliveries });
-                let mut answer = cx.client.call(SendMessages { mailbox, query: Wait::default(), body }).await?;
-                let message = answer.items.pop().context("the server's answer has no message")?;
-                let id = message.id;
-                let message = wait_for(cx, message, wait)
-                    .await
-                    .map_err(|why| Exit::Failure.because(format!("message {id} was sent, but then: {why}")))?;
-                let shown = cx.out.outcome(&message, id);
-                verdict(&message, wait).and(shown)
+            Self::Send(send) => send.run(cx).await,
+            Self::Ack { id, reply, error } => {
+                let meant = if error.is_some() { MessageState::Failed } else { MessageState::Acked };
+                let message = cx.client.call(AckMessage { id, body: Outcome { reply, error } }).await?;
+                if message.state != meant {
+                    return Err(Exit::Conflict.because(format!("message {id} has ended already: {}", message.state)));
+                }
+                cx.out.outcome(&message, format!("Message {id} is {meant}"))
             }
             Self::Get { id, wait } => {
                 let message = cx.client.call(GetMessage { id, query: Watch::default() }).await?;
@@ -89,6 +82,48 @@ impl Command {
     }
 }
 
+/// Prints the message's id, or with --wait its reader's reply.
+#[derive(clap::Args)]
+pub struct Send {
+    /// Its name, or `me` for the one that the token names
+    mailbox: MailboxName,
+    /// Any JSON value, @FILE, or @- for standard input
+    #[arg(value_parser = values::json, allow_negative_numbers = true)]
+    payload: Json,
+    /// How long it stays deliverable [default: as long as --wait says, or 1h]
+    #[arg(long, value_name = "DURATION")]
+    ttl: Option<Duration>,
+    /// Replace an unacknowledged message with this key
+    #[arg(long)]
+    key: Option<Tag>,
+    /// How often it is handed out unacknowledged before it fails [default: 10]
+    #[arg(long, value_name = "N")]
+    max_deliveries: Option<u16>,
+    #[command(flatten)]
+    wait: WaitFlag,
+}
+
+impl Send {
+    pub async fn run(self, cx: &Context<'_>) -> Result<()> {
+        let Self { mailbox, payload, ttl, key, max_deliveries, wait } = self;
+        // A command must not be carried out long after its sender gave up.
+        let ttl = ttl.or(wait.limit().filter(|limit| *limit > Duration::ZERO));
+        let body = Batch::one(NewMessage { payload, ttl, key, max_deliveries });
+        let mut answer = cx.client.call(SendMessages { mailbox, query: Wait::default(), body }).await?;
+        let message = answer.items.pop().context("the server's answer has no message")?;
+        let id = message.id;
+        let message = wait_for(cx, message, wait)
+            .await
+            .map_err(|why| Exit::Failure.because(format!("message {id} was sent, but then: {why}")))?;
+        let shown = match &message.reply {
+            _ if cx.out.json || !wait.is_given() => cx.out.outcome(&message, id),
+            Some(reply) => cx.out.json_text(reply.as_str()),
+            None => Ok(()),
+        };
+        verdict(&message, wait).and(shown)
+    }
+}
+
 async fn wait_for(cx: &Context<'_>, message: Message, wait: WaitFlag) -> Result<Message> {
     let client = cx.patient();
     let ask = async |message: &Message, query: Watch| client.call(GetMessage { id: message.id, query }).await;
@@ -96,11 +131,12 @@ async fn wait_for(cx: &Context<'_>, message: Message, wait: WaitFlag) -> Result<
 }
 
 /// Fails if the message was waited for and is not acknowledged.
-fn verdict(Message { id, state, .. }: &Message, wait: WaitFlag) -> Result<()> {
+fn verdict(Message { id, state, error, .. }: &Message, wait: WaitFlag) -> Result<()> {
+    let error = error.as_ref().map(|error| format!(": {error}")).unwrap_or_default();
     match state {
         _ if !wait.is_given() => Ok(()),
         MessageState::Acked => Ok(()),
-        _ if state.has_ended() => Err(Exit::EndedBadly.because(format!("message {id} has ended: {state}"))),
+        _ if state.has_ended() => Err(Exit::EndedBadly.because(format!("message {id} has ended: {state}{error}"))),
         _ => Err(Exit::WaitRanOut.because(format!("the wait ran out; message {id} is still {state}"))),
     }
 }

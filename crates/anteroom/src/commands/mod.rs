@@ -2,6 +2,7 @@
 
 mod api;
 mod job;
+mod listen;
 mod mailbox;
 mod message;
 mod namespace;
@@ -36,7 +37,11 @@ pub enum Command {
     /// List, set up, pause and delete queues
     #[command(subcommand)]
     Queue(Box<queue::Command>),
-    /// Send, read and withdraw messages
+    /// Send a message to a mailbox
+    Send(message::Send),
+    /// Print a mailbox's messages as they come
+    Listen(listen::Listen),
+    /// Read, answer and withdraw messages
     #[command(subcommand)]
     Message(message::Command),
     /// Receive from, list, set up and delete mailboxes
@@ -66,6 +71,8 @@ impl Command {
             Self::Job(command) => command.run(cx).await,
             Self::Work(command) => command.run(cx).await,
             Self::Queue(command) => command.run(cx).await,
+            Self::Send(command) => command.run(cx).await,
+            Self::Listen(command) => command.run(cx).await,
             Self::Message(command) => command.run(cx).await,
             Self::Mailbox(command) => command.run(cx).await,
             Self::Ticket(command) => command.run(cx).await,

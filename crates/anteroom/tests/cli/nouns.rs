@@ -35,12 +35,12 @@ fn messages_are_printed_in_order_and_then_acknowledged() {
     let withdrawn = rig.run("message send box 2").ok();
     rig.run("message send box 3").ok();
     rig.run(&format!("message cancel {withdrawn}")).ok();
-    assert_eq!(rig.run("mailbox list").ok(), "box\t2\t1000");
+    assert_eq!(rig.run("mailbox list").ok(), "box\t2\t1000\tfalse");
     assert_eq!(rig.run("mailbox read box").ok(), "{\"a\": \"b c\"}\n3");
     assert_eq!(rig.run("message list box --state acked").ok().lines().count(), 2);
     rig.run("mailbox read box --wait 100ms").fails(9, "no message");
 
-    let reader = rig.start("mailbox read box --follow");
+    let reader = rig.start("listen box");
     assert_eq!(rig.run("message send box 4 --wait --json").json()["state"], "acked");
     reader.terminate();
     assert_eq!(reader.wait().ok(), "4");

@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+use super::MailboxName;
 use crate::{Cursor, Duration, Id, Json, Name, Tag, Timestamp, Version, values::text::display_as_word};
 
 #[skip_serializing_none]
@@ -16,6 +17,8 @@ pub struct NewMessage {
     pub payload: Json,
     /// How long it stays deliverable: by default 1h, or the sender's `wait` if there is one.
     pub ttl: Option<Duration>,
+    /// It replaces an unacknowledged message with this key, and goes to the back.
+    pub key: Option<Tag>,
     /// How often it is handed out unacknowledged before it fails: by default 10.
     pub max_deliveries: Option<u16>,
 }
@@ -23,6 +26,31 @@ pub struct NewMessage {
 impl From<Json> for NewMessage {
     fn from(payload: Json) -> Self {
         Self { payload, ..Self::default() }
+    }
+}
+
+/// A [`NewMessage`] that names its mailbox.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(description = "A message that names its mailbox.")]
+pub struct AddressedMessage {
+    pub mailbox: MailboxName,
+    /// Any JSON value, handed to the reader byte for byte.
+    #[serde(default)]
+    pub payload: Json,
+    /// How long it stays deliverable: by default 1h, or the sender's `wait` if there is one.
+    pub ttl: Option<Duration>,
+    /// It replaces an unacknowledged message with this key, and goes to the back.
+    pub key: Option<Tag>,
+    /// How often it is handed out unacknowledged before it fails: by default 10.
+    pub max_deliveries: Option<u16>,
+}
+
+impl NewMessage {
+    pub fn to(self, mailbox: MailboxName) -> AddressedMessage {
+        let Self { payload, ttl, key, max_deliveries } = self;
+        AddressedMessage { mailbox, payload, ttl, key, max_deliveries }
     }
 }
 
@@ -42,6 +70,8 @@ pub enum MessageState {
     Expired,
     #[n(5)]
     Cancelled,
+    #[n(6)]
+    Replaced,
 }
 display_as_word!(MessageState);
 
@@ -58,6 +88,7 @@ pub struct Message {
     pub state: MessageState,
     pub version: Version,
     pub mailbox: Name,
+    pub key: Option<Tag>,
     /// How often it was handed out. 0 means that it never left.
     pub deliveries: u16,
     pub expires_at: Option<Timestamp>,
@@ -68,6 +99,21 @@ pub struct Message {
     pub source: Option<Json>,
     /// Only when one message is read.
     pub payload: Option<Json>,
+    /// What the reader answered. Left out of lists.
+    pub reply: Option<Json>,
+    /// Why it failed. Left out of lists.
+    pub error: Option<String>,
+}
+
+/// The `data` of an event such as `message.acked`.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct MessageEvent {
+    pub id: Id,
+    pub mailbox: Name,
+    pub state: MessageState,
+    pub deliveries: u16,
+    pub key: Option<Tag>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

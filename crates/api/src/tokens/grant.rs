@@ -38,6 +38,7 @@ pub enum Action {
     Work,
     Send,
     Read,
+    Watch,
     Join,
     /// Includes the other actions of its noun.
     Manage,
@@ -50,7 +51,7 @@ impl Noun {
     pub fn actions(self) -> &'static [Action] {
         match self {
             Self::Queues => &[Action::Put, Action::Work, Action::Manage],
-            Self::Mailboxes => &[Action::Send, Action::Read, Action::Manage],
+            Self::Mailboxes => &[Action::Send, Action::Read, Action::Watch, Action::Manage],
             Self::Pools => &[Action::Join, Action::Manage],
             Self::Schedules => &[Action::Read, Action::Manage],
         }

@@ -3,7 +3,7 @@
 use anteroom_api::{
     Code, Id, Name, Pattern, Problem,
     mailboxes::MailboxName,
-    tokens::{Action, Noun},
+    tokens::{Action, Grant, Noun},
 };
 
 use super::Message;
@@ -26,6 +26,20 @@ pub fn resolve<'a>(mailbox: &'a MailboxName, caller: &'a Caller, action: Action)
             Err(Problem::new(Code::NoMailbox, detail))
         }
     }
+}
+
+/// The same, for a call that any of several actions opens. A refusal names the first.
+pub fn resolve_any<'a>(mailbox: &'a MailboxName, caller: &'a Caller, actions: &[Action]) -> Result<&'a Name> {
+    resolve(mailbox, caller, actions[0]).or_else(|refusal| {
+        let others = || actions[1..].iter().map(|action| resolve(mailbox, caller, *action));
+        let telling = || others().filter_map(Result::err).find(|other| other.code == Code::AmbiguousMailbox);
+        others().find_map(Result::ok).ok_or_else(|| telling().unwrap_or(refusal))
+    })
+}
+
+/// The grant that the settings of these names need.
+pub fn managing(names: &Pattern) -> Grant {
+    Grant::On { noun: Noun::Mailboxes, names: names.clone(), action: Action::Manage }
 }
 
 /// Whether the caller manages the message's mailbox, or sent the message as the same user.

@@ -1,6 +1,9 @@
 //! The changes in a message's life, apart from being handed out.
 
-use anteroom_api::{Duration, Id, Name, mailboxes::MessageState};
+use anteroom_api::{
+    Duration, Id, Json, Name,
+    mailboxes::{MessageEvent, MessageState, WhenFull},
+};
 
 use super::{Message, settings};
 use crate::{
@@ -8,7 +11,7 @@ use crate::{
     bulk::Stretch,
     log::Blob,
     state::State,
-    targets::Post,
+    targets::{self, Post},
 };
 
 const DEFAULT_MAX_DELIVERIES: u16 = 10;
@@ -27,32 +30,50 @@ pub fn queued(mailbox: &Name, payload: Blob, ttl: Option<Duration>, step: &Step)
         ended_at: None,
         owner: None,
         source: None,
+        key: None,
+        outcome: None,
         delivered_at: Steady::default(),
     }
 }
 
 /// Sends a message of the server's own. It cannot be refused, so it may fill the mailbox twice over, and then fails.
 pub fn post(state: &mut State, mailbox: &Name, ttl: Option<Duration>, post: Post, step: &mut Step) -> Id {
-    let overflows = state.messages.index().depth(mailbox) >= 2 * u64::from(settings::of(state, mailbox).max_depth);
+    let settings = settings::of(state, mailbox);
+    let overflows = settings.when_full == WhenFull::Refuse
+        && state.messages.index().depth(mailbox) >= 2 * u64::from(settings.max_depth);
     let Post { is_event, owner, source, .. } = post;
     let message = Message { is_event, owner, source, ..queued(mailbox, post.payload, ttl, step) };
     let id = state.messages.insert(message, step);
     if overflows {
-        end(state, id, MessageState::Failed, step);
+        fail(state, id, "the mailbox held twice its `max_depth`", step);
     }
     id
 }
 
-/// The one way in which a message ends. One that has ended stays as it is.
 pub fn end(state: &mut State, id: Id, ending: MessageState, step: &mut Step) {
+    end_with(state, id, ending, None, step);
+}
+
+pub fn fail(state: &mut State, id: Id, error: &str, step: &mut Step) {
+    end_with(state, id, MessageState::Failed, Some(&Json::of(error).expect("text is JSON")), step);
+}
+
+/// The one way in which a message ends. One that has ended stays as it is.
+pub fn end_with(state: &mut State, id: Id, ending: MessageState, outcome: Option<&Json>, step: &mut Step) {
     if state.messages[id].state.has_ended() {
         return;
     }
-    let at = EndTime::now(&step.clock);
+    let (at, outcome) = (EndTime::now(&step.clock), outcome.map(|outcome| step.keep(outcome)));
     let owner = state.messages.update(id, step, |message| {
-        (message.state, message.ended_at) = (ending, Some(at));
+        (message.state, message.ended_at, message.outcome) = (ending, Some(at), outcome);
         message.owner
     });
+    let Message { mailbox, deliveries, key, is_event, .. } = &state.messages[id];
+    if !is_event && let Some(target) = settings::of(state, mailbox).notify {
+        let data =
+            MessageEvent { id, mailbox: mailbox.clone(), state: ending, deliveries: *deliveries, key: key.clone() };
+        targets::notify(state, &target, format!("message.{ending}"), data, step);
+    }
     if let Some(owner) = owner {
         let handed_out = state.messages[id].was_handed_out();
         state.tell(owner, News { of: id, succeeded: ending == MessageState::Acked, handed_out }, step);

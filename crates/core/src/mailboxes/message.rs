@@ -35,6 +35,11 @@ pub struct Message {
     pub owner: Option<Owner>,
     #[n(10)]
     pub source: Option<Json>,
+    #[n(11)]
+    pub key: Option<Tag>,
+    /// The reply of an acknowledged message, or the error of a failed one.
+    #[n(12)]
+    pub outcome: Option<Blob>,
     /// When it was last handed out. After a restart that is long ago.
     #[cbor(skip)]
     pub delivered_at: Steady,
@@ -48,39 +53,51 @@ impl Message {
 
 #[derive(Default)]
 pub struct Mailboxes {
-    rosters: Map<Name, Roster<6>>,
-    /// The mailboxes that have messages or settings.
+    contents: Map<Name, Contents>,
+    /// The unacknowledged message with each key.
+    keys: Map<(Name, Tag), Id>,
+    /// The mailboxes that have messages, settings or a recent reader.
     pub names: Sorted<Name>,
-    /// The newest open poll of each mailbox.
-    pub readers: Map<Name, Id>,
+}
+
+#[derive(Default)]
+struct Contents {
+    roster: Roster<7>,
+    /// The highest message removed since the mailbox was last tended.
+    removed: Option<Id>,
 }
 
 impl Mailboxes {
     /// A mailbox's messages above `after` in the states that `wanted` holds for, in the order they were sent.
-    pub fn ids(&self, mailbox: &Name, wanted: fn(usize) -> bool, after: Option<Id>) -> impl Iterator<Item = Id> {
-        self.rosters.get(mailbox).into_iter().flat_map(move |roster| roster.ids(wanted, after))
+    pub fn ids(&self, mailbox: &Name, wanted: impl Fn(usize) -> bool, after: Option<Id>) -> impl Iterator<Item = Id> {
+        self.contents.get(mailbox).map(|contents| contents.roster.ids(wanted, after)).into_iter().flatten()
     }
 
     pub fn in_state(&self, mailbox: &Name, state: Option<MessageState>, after: Option<Id>) -> impl Iterator<Item = Id> {
-        let wanted = move |number| state.is_none_or(|state| state as usize == number);
-        self.rosters.get(mailbox).into_iter().flat_map(move |roster| roster.ids(wanted, after))
+        self.ids(mailbox, move |number| state.is_none_or(|state| state as usize == number), after)
+    }
+
+    pub fn count(&self, mailbox: &Name, state: MessageState) -> u64 {
+        self.contents.get(mailbox).map_or(0, |contents| contents.roster.count(state as usize))
     }
 
     /// The messages that are not yet acknowledged.
     pub fn depth(&self, mailbox: &Name) -> u64 {
-        let count = |roster: &Roster<6>| {
-            roster.count(MessageState::Queued as usize) + roster.count(MessageState::Delivered as usize)
-        };
-        self.rosters.get(mailbox).map_or(0, count)
+        self.count(mailbox, MessageState::Queued) + self.count(mailbox, MessageState::Delivered)
     }
 
-    /// Forgets the mailbox if it has no messages. Returns whether it has any.
-    pub fn retain(&mut self, mailbox: &Name) -> bool {
-        let has_messages = self.rosters.get(mailbox).is_some_and(|roster| !roster.is_empty());
+    pub fn with_key(&self, mailbox: &Name, key: &Tag) -> Option<Id> {
+        self.keys.get(&(mailbox.clone(), key.clone())).copied()
+    }
+
+    /// Forgets the mailbox if it has no messages. Returns whether it has any, and the highest one removed meanwhile.
+    pub fn tidy(&mut self, mailbox: &Name) -> (bool, Option<Id>) {
+        let Some(contents) = self.contents.get_mut(mailbox) else { return (false, None) };
+        let (has_messages, removed) = (!contents.roster.is_empty(), contents.removed.take());
         if !has_messages {
-            self.rosters.remove(mailbox);
+            self.contents.remove(mailbox);
         }
-        has_messages
+        (has_messages, removed)
     }
 }
 
@@ -91,8 +108,22 @@ pub fn is_unacknowledged(state: usize) -> bool {
 impl Record for Message {
     type Index = Mailboxes;
 
+    fn file(&self, id: Id, mailboxes: &mut Mailboxes, member: bool) {
+        if !member && let Some(contents) = mailboxes.contents.get_mut(&self.mailbox) {
+            contents.removed = contents.removed.max(Some(id));
+        }
+    }
+
     fn index(&self, id: Id, mailboxes: &mut Mailboxes, member: bool, _: &Clock) {
-        mailboxes.rosters.entry(self.mailbox.clone()).or_default().set(self.state as usize, id, member);
+        mailboxes.contents.entry(self.mailbox.clone()).or_default().roster.set(self.state as usize, id, member);
+        if let Some(key) = self.key.as_ref().filter(|_| !self.state.has_ended()) {
+            let key = (self.mailbox.clone(), key.clone());
+            if member {
+                mailboxes.keys.insert(key, id)
+            } else {
+                mailboxes.keys.remove(&key)
+            };
+        }
     }
 
     fn deadline(&self) -> Option<Due> {
@@ -105,7 +136,7 @@ impl Record for Message {
 
     fn on_damage(state: &mut State, id: Id, blob: Blob, step: &mut Step) {
         if state.messages.get(id).is_some_and(|message| message.payload == blob) {
-            life::end(state, id, MessageState::Failed, step);
+            life::fail(state, id, "its stored payload is damaged", step);
         }
     }
 
@@ -119,5 +150,6 @@ impl Record for Message {
 
     fn blobs(&mut self, visit: &mut impl FnMut(&mut Blob)) {
         visit(&mut self.payload);
+        self.outcome.iter_mut().for_each(visit);
     }
 }

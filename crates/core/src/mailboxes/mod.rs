@@ -1,6 +1,7 @@
 //! Mailboxes: a message and its one reader wait for each other.
 //!
-//! A mailbox has no record. It is a name that messages and settings carry, and takes no memory without them.
+//! A mailbox has no record. It is a name that messages, settings and a recent reader carry, and takes
+//! no memory without them.
 
 mod access;
 mod calls;
@@ -8,11 +9,18 @@ mod cursor;
 mod delivery;
 mod life;
 mod message;
+mod onlookers;
+mod presence;
 mod settings;
+mod sweep;
 mod tend;
 mod view;
 
+pub use calls::{Follow, Followed};
 pub use life::{delete_some, end, post};
 pub use message::Message;
+pub use onlookers::Audience;
+pub use presence::Presence;
 pub use settings::MailboxSettings;
+pub use sweep::PrefixSweep;
 pub use tend::tend;

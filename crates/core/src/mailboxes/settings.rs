@@ -1,10 +1,10 @@
-//! A mailbox's settings, of which those left unset follow the defaults.
+//! Settings. Each is the mailbox's own, or else that of its longest prefix that sets it, or else the default.
 
-use anteroom_api::{Duration, Id, Name};
+use anteroom_api::{Duration, Id, Name, Pattern, Target, mailboxes::WhenFull};
 use minicbor::{Decode, Encode};
 
 use crate::{
-    base::{Record, Sorted},
+    base::{Map, Record, Sorted},
     state::State,
     subject::Subject,
 };
@@ -12,39 +12,110 @@ use crate::{
 #[derive(Encode, Decode)]
 pub struct MailboxSettings {
     #[n(0)]
-    pub mailbox: Name,
+    pub names: Pattern,
     #[n(1)]
+    pub given: Given,
+}
+
+#[derive(Clone, Default, PartialEq, Encode, Decode)]
+pub struct Given {
+    #[n(0)]
     pub max_depth: Option<u32>,
+    #[n(1)]
+    pub when_full: Option<WhenFull>,
     #[n(2)]
+    pub offline_after: Option<Duration>,
+    #[n(3)]
     pub keep_done: Option<Duration>,
+    #[n(4)]
+    pub notify: Option<Target>,
+}
+
+#[derive(Default)]
+pub struct SettingsIndex {
+    own: Map<Name, Id>,
+    pub prefixes: Sorted<String, Id>,
 }
 
 impl Record for MailboxSettings {
-    type Index = Sorted<Name, Id>;
+    type Index = SettingsIndex;
 
-    fn file(&self, id: Id, by_mailbox: &mut Self::Index, member: bool) {
-        by_mailbox.put(self.mailbox.clone(), member.then_some(id));
+    fn file(&self, id: Id, index: &mut SettingsIndex, member: bool) {
+        match &self.names {
+            Pattern::Exact(name) if member => drop(index.own.insert(name.clone(), id)),
+            Pattern::Exact(name) => drop(index.own.remove(name)),
+            Pattern::Prefix(prefix) => index.prefixes.put(prefix.clone(), member.then_some(id)),
+        }
     }
 
     fn subject(&self, _: Id) -> Option<Subject> {
-        Some(Subject::Mailbox(self.mailbox.clone()))
+        match &self.names {
+            Pattern::Exact(name) => Some(Subject::Mailbox(name.clone())),
+            Pattern::Prefix(_) => None,
+        }
     }
 }
 
-pub fn record_of(state: &State, mailbox: &Name) -> Option<Id> {
-    state.mailbox_settings.index().get(mailbox).copied()
+pub fn record_of(state: &State, names: &Pattern) -> Option<Id> {
+    let index = state.mailbox_settings.index();
+    match names {
+        Pattern::Exact(name) => index.own.get(name).copied(),
+        Pattern::Prefix(prefix) => index.prefixes.get(prefix).copied(),
+    }
 }
 
 /// The settings in force.
 pub struct Settings {
     pub max_depth: u32,
+    pub when_full: WhenFull,
+    pub offline_after: Duration,
     pub keep_done: Duration,
+    pub notify: Option<Target>,
+    /// Whether the mailbox itself has any.
+    pub has_own: bool,
+}
+
+impl Settings {
+    fn apply(&mut self, given: &Given) {
+        self.max_depth = given.max_depth.unwrap_or(self.max_depth);
+        self.when_full = given.when_full.unwrap_or(self.when_full);
+        self.offline_after = given.offline_after.unwrap_or(self.offline_after);
+        self.keep_done = given.keep_done.unwrap_or(self.keep_done);
+        self.notify = given.notify.clone().or(self.notify.take());
+    }
 }
 
 pub fn of(state: &State, mailbox: &Name) -> Settings {
-    let own = record_of(state, mailbox).map(|id| &state.mailbox_settings[id]);
-    Settings {
-        max_depth: own.and_then(|own| own.max_depth).unwrap_or(1000),
-        keep_done: own.and_then(|own| own.keep_done).unwrap_or(Duration::hours(1)),
+    let mut settings = under(state, mailbox);
+    if let Some(id) = state.mailbox_settings.index().own.get(mailbox) {
+        settings.apply(&state.mailbox_settings[*id].given);
+        settings.has_own = true;
     }
+    settings
+}
+
+/// What the prefixes of `name` make of the defaults.
+pub fn under(state: &State, name: &str) -> Settings {
+    let mut settings = Settings {
+        max_depth: 1000,
+        when_full: WhenFull::Refuse,
+        offline_after: Duration::secs(15),
+        keep_done: Duration::hours(1),
+        notify: None,
+        has_own: false,
+    };
+    // Prefixes of one name sort by length. Whatever lies between two of them is skipped in one search.
+    let (prefixes, name) = (&state.mailbox_settings.index().prefixes, name.as_bytes());
+    let mut length = 0;
+    while let Some(least) = name.get(..length)
+        && let Some((prefix, id)) = prefixes.skipping(|prefix| prefix.as_bytes() < least).next()
+        && prefix.as_bytes() <= name
+    {
+        let shared = prefix.bytes().zip(name).take_while(|(own, other)| own == *other).count();
+        if shared == prefix.len() {
+            settings.apply(&state.mailbox_settings[*id].given);
+        }
+        length = shared + 1;
+    }
+    settings
 }

@@ -1,14 +1,17 @@
 //! Messages and mailboxes as callers see them.
 
 use anteroom_api::{
-    Id, Name,
-    mailboxes::{Mailbox, Message},
+    Batch, Id, Pattern,
+    mailboxes::{Mailbox, Message, MessageState},
 };
 
-use super::settings;
-use crate::{base::Step, state::State};
+use super::{presence, settings};
+use crate::{
+    base::{Draft, Step},
+    state::State,
+};
 
-/// A message without its payload.
+/// A message without its payload, reply or error.
 pub fn message(state: &State, id: Id, step: &Step) -> Option<Message> {
     let (message, version) = state.messages.versioned(id)?;
     Some(Message {
@@ -16,21 +19,63 @@ pub fn message(state: &State, id: Id, step: &Step) -> Option<Message> {
         state: message.state,
         version,
         mailbox: message.mailbox.clone(),
+        key: message.key.clone(),
         deliveries: message.deliveries,
         expires_at: message.expires_at.map(|at| step.clock.shown(at)),
         ended_at: message.ended_at.map(|at| at.wall),
         user: message.user.clone(),
         source: message.source.clone(),
         payload: None,
+        reply: None,
+        error: None,
     })
 }
 
-pub fn mailbox(state: &State, name: &Name) -> Mailbox {
-    let settings = settings::of(state, name);
+/// Where the messages of an answer are.
+pub trait Messages {
+    fn at(&mut self, place: usize) -> &mut Message;
+}
+
+impl Messages for Message {
+    fn at(&mut self, _: usize) -> &mut Message {
+        self
+    }
+}
+
+impl Messages for Batch<Message> {
+    fn at(&mut self, place: usize) -> &mut Message {
+        &mut self.items[place]
+    }
+}
+
+/// Adds the reply or error of the message in this place, if it has one and the answer has room.
+pub fn load_outcome<A: Messages>(state: &State, place: usize, draft: &mut Draft<A>, step: &Step) {
+    let id = draft.answer.at(place).id;
+    if let Some(outcome) = state.messages[id].outcome.filter(|outcome| draft.has_room(*outcome, step.limits.answer)) {
+        draft.load::<super::Message>(id, outcome, place, |answer, place, outcome| match answer.at(place) {
+            message @ Message { state: MessageState::Acked, .. } => message.reply = Some(outcome),
+            message => message.error = outcome.read().ok(),
+        });
+    }
+}
+
+pub fn mailbox(state: &State, names: Pattern, step: &Step) -> Mailbox {
+    let (settings, depth, presence) = match &names {
+        Pattern::Exact(name) => {
+            (settings::of(state, name), state.messages.index().depth(name), presence::of(state, name))
+        }
+        Pattern::Prefix(prefix) => (settings::under(state, prefix), 0, None),
+    };
+    let presence = presence.map(|id| &state.presences[id]);
     Mailbox {
-        name: name.clone(),
-        depth: state.messages.index().depth(name),
+        name: names,
+        depth,
+        online: presence.is_some_and(|presence| presence.is_online()),
+        last_seen: presence.map(|presence| presence.last_seen(&step.clock)),
         max_depth: settings.max_depth,
+        when_full: settings.when_full,
+        offline_after: settings.offline_after,
         keep_done: settings.keep_done,
+        notify: settings.notify,
     }
 }

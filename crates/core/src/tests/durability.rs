@@ -108,7 +108,18 @@ impl Caller {
                 let settings = json!({"keep_done": limit, "notify": notify, "rate": rate, "group_concurrency": limit});
                 (format!("PUT /v1/queues/{name}"), settings)
             }
-            71..79 => (format!("POST /v1/mailboxes/{name}/messages"), json!({"payload": self.payload(), "ttl": 5})),
+            71..76 => {
+                let message = json!({"payload": self.payload(), "ttl": 5, "key": self.maybe(&[json!("k")])});
+                (format!("POST /v1/mailboxes/{name}/messages"), message)
+            }
+            76 => (format!("POST /v1/messages/{id}/ack"), json!({"reply": self.payload()})),
+            77 => (format!("GET /v1/mailboxes/{name}/messages?wait=2&peek=true"), Value::Null),
+            78 => {
+                let notify = self.maybe(&[json!({"mailbox": name, "ttl": 5})]);
+                let settings =
+                    json!({"max_depth": 3, "when_full": "drop_oldest", "offline_after": 1, "notify": notify});
+                (format!("PUT /v1/mailboxes/{}", [name, "*"].choose(&mut self.rng).unwrap()), settings)
+            }
             79..85 => (
                 format!("GET /v1/mailboxes/{name}/messages?wait=2&ack={}", std::mem::take(&mut self.cursor)),
                 Value::Null,

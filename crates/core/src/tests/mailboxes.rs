@@ -62,7 +62,7 @@ fn a_message_expires_with_its_ttl_or_its_sender_s_wait_and_is_then_forgotten() {
     world.restart_after("1h");
     assert_eq!(poll(&mut world, "").0, json!([]));
     assert_eq!(world.get(&format!("/v1/messages/{id}"))["state"], "expired");
-    world.pass("1h");
+    world.pass("1h 15s");
     assert_eq!(world.core.size().0, 0);
 }
 

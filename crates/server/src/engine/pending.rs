@@ -8,6 +8,7 @@ use std::{
 use anteroom_api::{Code, Problem};
 use anteroom_core::{Blob, Draft, Source, WaitId};
 use anteroom_store::{Log, StoreError};
+use futures_util::future::OptionFuture;
 use tokio::sync::oneshot;
 
 use super::{Engine, blocking, outcome_unknown};
@@ -40,24 +41,38 @@ impl<A> Pending<A> {
         Self { receiver, call: OpenCall { engine, waiter, load } }
     }
 
+    /// Whether the call waits for something other than its commit.
+    pub fn is_parked(&self) -> bool {
+        self.call.waiter.is_some()
+    }
+
     pub async fn answer(self) -> Result<Answered<A>, Problem> {
+        Ok(self.answer_within(|_| None::<std::future::Ready<()>>).await?.0)
+    }
+
+    /// Tells `room` how many bytes of payloads the answer has, and waits for what it returns before reading them.
+    pub async fn answer_within<F: Future>(
+        self,
+        room: impl FnOnce(usize) -> Option<F>,
+    ) -> Result<(Answered<A>, Option<F::Output>), Problem> {
         let Self { receiver, mut call } = self;
         let outcome = receiver.await;
         call.waiter = None;
         let draft = outcome.map_err(|_| outcome_unknown())??;
         let created = draft.created;
+        let room = OptionFuture::from(room(draft.blobs().map(|blob| blob.range().count()).sum())).await;
         if draft.blobs().len() == 0 {
-            return Ok(Answered { answer: draft.answer, created });
+            return Ok((Answered { answer: draft.answer, created }, room));
         }
         let mut payloads = call.engine.shared.recent_packs.read(call.load, draft.blobs());
         if payloads.iter().any(Option::is_none) {
-            call.read_missing(draft.blobs().collect(), &mut payloads).await?;
+            Box::pin(call.read_missing(draft.blobs().collect(), &mut payloads)).await?;
         }
         let (answer, damaged) = draft.finish(payloads);
         if !damaged.is_empty() {
             call.report(&damaged)?;
         }
-        answer.map(|answer| Answered { answer, created }).ok_or_else(|| {
+        answer.map(|answer| (Answered { answer, created }, room)).ok_or_else(|| {
             Problem::new(Code::Damaged, format!("the stored bytes of `{}` fail their checksum", damaged[0].id))
         })
     }

@@ -3,50 +3,50 @@
 use std::time::Duration;
 
 use anteroom_api::{Code, Problem};
+use anteroom_core::Credential;
 use http_body_util::BodyExt;
 use hyper::body::{Body as _, Incoming};
-use tokio::{
-    sync::{Semaphore, SemaphorePermit},
-    time::timeout,
-};
+use tokio::time::timeout;
+
+use super::budget::{Budget, Room};
 
 /// A body up to this size costs no more than its connection does.
 const SMALL_BYTES: u64 = 16 << 10;
-/// How many bodies of the largest size may be in memory at once.
+/// How many bodies of the largest size one token may have in memory at once.
 const LARGEST_AT_ONCE: usize = 16;
+const SHARES: usize = 2;
 const READ_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub struct Bodies {
     max_bytes: usize,
-    /// One permit per KiB.
-    room: Semaphore,
+    room: Budget,
 }
 
-pub struct Body<'a> {
+pub struct Body {
     pub bytes: Vec<u8>,
-    room: Vec<SemaphorePermit<'a>>,
+    room: Vec<Room>,
 }
 
 impl Bodies {
     pub fn new(max_bytes: usize) -> Self {
-        Self { max_bytes, room: Semaphore::new(LARGEST_AT_ONCE * max_bytes.div_ceil(1024)) }
+        Self { max_bytes, room: Budget::new(LARGEST_AT_ONCE * max_bytes, SHARES) }
     }
 
     pub fn is_small(body: &Incoming) -> bool {
         body.size_hint().upper().is_some_and(|bytes| bytes <= SMALL_BYTES)
     }
 
-    pub async fn read(&self, body: &mut Incoming) -> Result<Body<'_>, Problem> {
+    pub async fn read(&self, body: &mut Incoming, sender: &Credential) -> Result<Body, Problem> {
         if let Some(bytes) = body.size_hint().upper().filter(|bytes| *bytes > self.max_bytes as u64) {
             return Err(self.too_large(&bytes.to_string()));
         }
-        timeout(READ_TIMEOUT, self.collect(body)).await.map_err(|_| {
+        timeout(READ_TIMEOUT, self.collect(body, sender)).await.map_err(|_| {
             Problem::new(Code::RequestTimeout, format!("the body did not arrive within {} s", READ_TIMEOUT.as_secs()))
         })?
     }
 
     /// Takes room as bytes arrive, so that a client cannot reserve it by merely announcing them.
-    async fn collect(&self, incoming: &mut Incoming) -> Result<Body<'_>, Problem> {
+    async fn collect(&self, incoming: &mut Incoming, sender: &Credential) -> Result<Body, Problem> {
         let mut body = Body { bytes: Vec::new(), room: Vec::new() };
         while !incoming.is_end_stream()
             && let Some(frame) = incoming.frame().await
@@ -60,10 +60,9 @@ impl Bodies {
             }
             if length as u64 > SMALL_BYTES && length > body.bytes.capacity() {
                 let (had, capacity) = (body.bytes.capacity(), length.max(2 * body.bytes.len()).min(self.max_bytes));
-                let room = self.room.try_acquire_many((capacity - had).div_ceil(1024) as u32);
-                let overloaded =
-                    |_| Problem::new(Code::Overloaded, "too many large requests are being read; try again");
-                body.room.push(room.map_err(overloaded)?);
+                let room = self.room.try_take(sender, capacity - had);
+                let overloaded = || Problem::new(Code::Overloaded, "too many large requests are being read; try again");
+                body.room.push(room.ok_or_else(overloaded)?);
                 body.bytes.reserve_exact(capacity - body.bytes.len());
             }
             body.bytes.extend_from_slice(chunk);

@@ -2,25 +2,34 @@
 
 mod answer;
 mod body;
+mod budget;
+mod calling;
 mod connection;
+mod cors;
 mod credentials;
+mod line;
 mod namespace_calls;
 mod open_routes;
 mod pass_check;
 mod routes;
+mod socket;
+mod streams;
 
 use std::sync::Arc;
 
 use anteroom_api::{Code, Problem};
 use anteroom_core::{Credential, TokenHash};
 pub use connection::accept;
-use http::{HeaderValue, header::CONNECTION, request::Parts};
+pub use cors::Origins;
+use futures_util::FutureExt;
+use http::{HeaderValue, Method, header::CONNECTION, request::Parts};
 use hyper::body::{Body as _, Incoming};
-use tokio::sync::Semaphore;
 
 use self::{
     answer::Response,
     body::{Bodies, Body},
+    calling::Calling,
+    line::{Line, Takeover},
     routes::{Answering, Routes},
 };
 use crate::{Config, engine::Engine, namespaces::Namespaces};
@@ -32,14 +41,15 @@ pub struct App {
     admin_token: TokenHash,
     bodies: Bodies,
     max_connections: usize,
-    /// One permit per request that may wait.
-    waiting: Arc<Semaphore>,
+    calling: Arc<Calling>,
+    origins: Origins,
 }
 
 /// A request that has found its route and its namespace, and has been read.
 struct Admitted<'a> {
     app: &'a Arc<App>,
     engine: &'a Arc<Engine>,
+    line: &'a Arc<Line>,
     credential: Credential,
     head: &'a Parts,
     params: &'a [&'a str],
@@ -54,40 +64,52 @@ impl App {
             admin_token: TokenHash::of(admin_token),
             bodies: Bodies::new(config.max_request),
             max_connections: config.max_connections,
-            waiting: Arc::new(Semaphore::new(config.max_waiting.min(Semaphore::MAX_PERMITS))),
+            calling: Calling::new(config.max_waiting),
+            origins: config.cors_origins.clone(),
         }
     }
 
-    async fn serve(self: Arc<Self>, request: http::Request<Incoming>) -> Response {
+    async fn serve(self: &Arc<Self>, request: http::Request<Incoming>, line: &Arc<Line>) -> Response {
+        line.note_activity();
         let (head, mut body) = request.into_parts();
-        if let Some(response) = open_routes::serve(&self, &head) {
-            return response;
+        let cors = self.origins.judge(&head);
+        if let Some(response) = cors.preflight(&head).or_else(|| open_routes::serve(self, &head)) {
+            return cors.mark(response);
         }
         if let Some(target) = pass_check::target(&head) {
-            return Box::pin(pass_check::serve(&self, &head, target)).await;
+            return cors.mark(Box::pin(pass_check::serve(self, &head, target)).await);
         }
-        let (call, response) = match self.submit(&head, &mut body).await {
-            Ok((call, answering)) => {
-                // A waiting request should hold on to as little as it can.
-                drop((head, body));
-                (call, answering.await.unwrap_or_else(|problem| answer::problem(&problem)))
-            }
+        let (call, answering) = match self.submit(&head, &mut body, line).await {
+            Ok(submitted) => submitted,
             Err(problem) => {
-                let mut response = self.routes.refusal(&problem, head.uri.path());
+                let in_stream = Box::pin(streams::refusal(&problem, &head, line)).await;
+                let mut response = in_stream.unwrap_or_else(|| self.routes.refusal(&problem, head.uri.path()));
                 // A body that was left unread ends the connection, and the client must not send another request on it.
                 if !body.is_end_stream() {
                     response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
                 }
-                ("refused", response)
+                return cors.mark(logged("refused", response));
             }
         };
-        // Never the path or query: they may hold a lease or a token.
-        tracing::debug!(call, status = response.status().as_u16(), "answered");
-        response
+        let response =
+            answering.map(move |outcome| cors.mark(logged(call, outcome.unwrap_or_else(|why| answer::problem(&why)))));
+        // A waiting request should hold on to as little as it can.
+        if line.is_waiting() && head.method == Method::GET {
+            return line
+                .hand_over(Takeover::Park { response: response.boxed(), stand_in: connection::stand_in(&head) })
+                .await;
+        }
+        drop((head, body));
+        response.await
     }
 
     /// Takes a request as far as the core. Returns the call's name and its coming answer.
-    async fn submit(self: &Arc<Self>, head: &Parts, body: &mut Incoming) -> Result<(&'static str, Answering), Problem> {
+    async fn submit(
+        self: &Arc<Self>,
+        head: &Parts,
+        body: &mut Incoming,
+        line: &Arc<Line>,
+    ) -> Result<(&'static str, Answering), Problem> {
         let (engine, credential) = credentials::read(self, head)?;
         // The core checks the token within the call's own step. It is checked beforehand only where a stranger could
         // otherwise cost us something, and afterwards so that a stranger learns nothing from another refusal.
@@ -96,9 +118,10 @@ impl App {
             if !Bodies::is_small(body) {
                 engine.authenticate(&credential)?;
             }
-            let Body { bytes, .. } = &self.bodies.read(body).await?;
+            let Body { bytes, .. } = &self.bodies.read(body, &credential).await?;
             let params: Vec<&str> = params.iter().map(AsRef::as_ref).collect();
-            let admitted = Admitted { app: self, engine: &engine, credential, head, params: &params, body: bytes };
+            let admitted =
+                Admitted { app: self, engine: &engine, line, credential, head, params: &params, body: bytes };
             Ok((route.call, (route.handle)(&admitted)?))
         };
         submitted.await.map_err(|problem: Problem| match engine.authenticate(&credential) {
@@ -106,4 +129,10 @@ impl App {
             _ => problem,
         })
     }
+}
+
+fn logged(call: &str, response: Response) -> Response {
+    // Never the path or query: they may hold a lease or a token.
+    tracing::debug!(call, status = response.status().as_u16(), "answered");
+    response
 }

@@ -26,7 +26,7 @@ pub fn handle<C: NamespaceCall>(request: &Admitted<'_>) -> Result<Answering, Pro
     }
     let (call, app) = (read_call::<C>(request)?, Arc::clone(request.app));
     // A task of its own, so that a client that leaves cannot stop it halfway.
-    let task = tokio::spawn(async move { Ok(answer::success(C::SUCCESS, &call.run(&app.namespaces).await?)) });
+    let task = tokio::spawn(async move { Ok(answer::success(C::SUCCESS, &call.run(&app.namespaces).await?, None)) });
     Ok(Box::pin(async {
         task.await.unwrap_or_else(|_| Err(Problem::new(Code::OutcomeUnknown, "the call was cut short; repeat it")))
     }))

@@ -7,7 +7,7 @@ use anteroom_api::{
     pools::{Checking, Pass},
 };
 use anteroom_core::CheckPass;
-use http::{Method, StatusCode, header::CONTENT_TYPE, request::Parts};
+use http::{Method, StatusCode, request::Parts};
 use percent_encoding::percent_decode_str;
 
 use super::{
@@ -25,11 +25,7 @@ pub fn target(head: &Parts) -> Option<(&str, &str)> {
 /// Whatever is wrong, the answer is 403: to a proxy any other refusal is a fault of ours, which it shows as a 500.
 pub async fn serve(app: &App, head: &Parts, target: (&str, &str)) -> Response {
     match check(app, head, target).await {
-        Ok(()) => {
-            let mut response = answer::with_body(StatusCode::NO_CONTENT, "", Default::default());
-            response.headers_mut().remove(CONTENT_TYPE);
-            response
-        }
+        Ok(()) => answer::empty(StatusCode::NO_CONTENT),
         Err(problem) => answer::problem(&Problem { code: Code::NotHolding, ..problem }),
     }
 }

@@ -1,9 +1,10 @@
 //! The router, derived from the calls.
 
-use std::{borrow::Cow, collections::BTreeMap, pin::Pin, sync::Arc};
+use std::{borrow::Cow, collections::BTreeMap, pin::Pin};
 
-use anteroom_api::{Call, Code, Duration, NamespacedCalls, Problem, Success, namespaces, parse};
+use anteroom_api::{Call, Code, NamespacedCalls, Problem, Success, mailboxes::ReadMessages, namespaces, parse};
 use anteroom_core::{IdempotencyKey, Op, Request};
+use futures_util::TryFutureExt;
 use http::{HeaderValue, Method, header::ALLOW, request::Parts};
 use percent_encoding::percent_decode_str;
 
@@ -12,6 +13,7 @@ use super::{
     answer::{self, Response},
     credentials,
     namespace_calls::{self, NamespaceCall},
+    streams,
 };
 
 /// The rest of a request, once its call has been made.
@@ -32,6 +34,9 @@ impl Routes {
         let mut by_path = ByPath::new();
         <NamespacedCalls as Routed<InNamespace>>::add(&mut by_path);
         <namespaces::Calls as Routed<OnNamespaces>>::add(&mut by_path);
+        for route in by_path.values_mut().flatten().filter(|route| route.call == ReadMessages::NAME) {
+            route.handle = streams::handle;
+        }
         let mut router = matchit::Router::new();
         for (path, routes) in by_path {
             router.insert(path, routes).expect("paths that differ do so in more than their parameters' names");
@@ -111,19 +116,11 @@ pub fn read_call<C: Call>(request: &Admitted<'_>) -> Result<C, Problem> {
 }
 
 /// Parses, checks and hashes outside the lock, and then hands the call to its engine.
-fn submit<C: Call + Op<Output = C::Answer>>(request: &Admitted<'_>) -> Result<Answering, Problem> {
-    let Admitted { app, engine, credential, head, body, .. } = *request;
+pub fn submit<C: Call + Op<Output = C::Answer>>(request: &Admitted<'_>) -> Result<Answering, Problem> {
+    let Admitted { app, engine, line, credential, head, body, .. } = *request;
     let op: C = read_call(request)?;
     let key = if C::SUCCESS == Success::Creates { credentials::idempotency_key(head)? } else { None };
     let key = key.map(|key| IdempotencyKey::new(&credential, key, head.uri.path(), body));
-    let may_wait = op.wait().is_some_and(|wait| wait > Duration::ZERO);
-    let permit = may_wait.then(|| Arc::clone(&app.waiting).try_acquire_owned()).transpose().map_err(|_| {
-        Problem::new(Code::Overloaded, "the server has as many waiting requests as it allows (--max-waiting)")
-    })?;
-    let pending = engine.submit(Request { op, credential, key })?;
-    Ok(Box::pin(async move {
-        let answered = pending.answer().await?;
-        drop(permit);
-        Ok(answer::success(C::SUCCESS, &answered))
-    }))
+    let outcome = app.calling.call(engine, line, Request { op, credential, key })?;
+    Ok(Box::pin(outcome.map_ok(|(answered, room)| answer::success(C::SUCCESS, &answered, room))))
 }

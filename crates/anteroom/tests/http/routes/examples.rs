@@ -61,6 +61,8 @@ pub fn of(route: &Route, objects: &Objects) -> Example {
         "CompleteJob" => json!({"result": 1, "then": [{"queue": name}]}),
         "FailJob" => json!({"error": "no"}),
         "SetQueue" => json!({"paused": true}),
+        "SendToMany" => json!({"mailbox": name, "payload": 1}),
+        "AckMessage" => json!({"reply": 1}),
         "AckMessages" => json!({"cursor": objects.cursor}),
         "SetMailbox" => json!({"max_depth": 5}),
         "SetPool" => json!({"resources": [{"name": "new"}]}),
@@ -90,8 +92,9 @@ fn opened_by(route: &str) -> &'static [&'static str] {
         "SetQueue" | "DeleteQueue" | "DeleteJobs" | "RetryJob" | "RetryQueue" => &["queues:manage"],
 
         "SendMessages" | "GetMessage" | "CancelMessage" | "ListMessages" => &["mailboxes:send", "mailboxes:manage"],
-        "ReadMessages" | "AckMessages" => &["mailboxes:read", "mailboxes:manage"],
-        "GetMailbox" => &["mailboxes:send", "mailboxes:read", "mailboxes:manage"],
+        "SendToMany" => &["mailboxes:send", "mailboxes:manage"],
+        "ReadMessages" | "AckMessages" | "AckMessage" => &["mailboxes:read", "mailboxes:manage"],
+        "GetMailbox" => &["mailboxes:send", "mailboxes:read", "mailboxes:watch", "mailboxes:manage"],
         "SetMailbox" | "DeleteMailbox" | "ListMailboxes" => &["mailboxes:manage"],
 
         "GetPool" | "ListPools" | "JoinPool" | "ListTickets" => &["pools:join", "pools:manage"],

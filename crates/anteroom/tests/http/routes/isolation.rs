@@ -11,12 +11,13 @@ const TENANT: &str = "victim-tenant";
 const PRESENT: &str = "lab-present";
 const ABSENT: &str = "lab-absent";
 
-const ACTIONS: [&str; 9] = [
+const ACTIONS: [&str; 10] = [
     "queues:put",
     "queues:work",
     "queues:manage",
     "mailboxes:send",
     "mailboxes:read",
+    "mailboxes:watch",
     "mailboxes:manage",
     "pools:join",
     "pools:manage",

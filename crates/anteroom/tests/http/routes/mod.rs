@@ -68,6 +68,11 @@ fn snapshot(admin: &Client, routes: &[Route], objects: &Objects) -> Vec<(String,
         let mut answer = route.example(objects).send(admin).expect(200);
         // These follow the clock, or what happens in other namespaces.
         answer.as_object_mut().unwrap().remove("estimated_start");
+        if route.name == "GetMailbox" {
+            answer["last_seen"].take();
+        } else if route.name == "ListMailboxes" {
+            answer = json!(["name", "depth", "online"].map(|field| column(items(&answer["items"]), field)));
+        }
         if route.name == "ListNamespaces" {
             answer = column(items(&answer["items"]), "name");
         }

@@ -29,6 +29,7 @@ impl Objects {
         let issued = admin.issue(OWNER, &["admin"]);
         let owner = server.anonymous().with_token(text(&issued["token"]));
         let pool = json!({"alive_timeout": "1h", "resources": [{"name": name, "data": CONTENT}]});
+        owner.put(&format!("/v1/mailboxes/{name}"), json!({"offline_after": "1h"})).expect(201);
         owner.put(&format!("/v1/pools/{name}"), pool).expect(201);
         let objects = Self {
             namespace: namespace.to_owned(),

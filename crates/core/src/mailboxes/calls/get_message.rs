@@ -24,6 +24,7 @@ impl Op for GetMessage {
             return Ok(Look::Park(park));
         }
         let mut draft = Draft::from(shown);
+        view::load_outcome(state, 0, &mut draft, step);
         draft.load::<Message>(self.id, state.messages[self.id].payload, 0, |answer, _, payload| {
             answer.payload = Some(payload)
         });

@@ -1,41 +1,53 @@
-//! Changing a mailbox's settings.
+//! Changing the settings of a mailbox or a prefix.
 
 use anteroom_api::mailboxes::{Mailbox, SetMailbox};
 
 use crate::{
-    mailboxes::{MailboxSettings, settings, view},
+    mailboxes::{
+        MailboxSettings,
+        access::managing,
+        settings::{self, Given},
+        sweep, view,
+    },
     prelude::*,
+    targets,
 };
 
 impl Op for SetMailbox {
     type Output = Mailbox;
 
     fn check(&self, _: &Limits) -> Result<()> {
-        in_range("max_depth", self.body.max_depth.value().copied(), 1..=u32::MAX)
+        in_range("max_depth", self.body.max_depth.value().copied(), 1..=u32::MAX)?;
+        positive("offline_after", self.body.offline_after.value().copied())
     }
 
     fn authorize(&self, _: &State, caller: &Caller) -> Result<()> {
-        caller.require(Noun::Mailboxes, &self.mailbox, Action::Manage)
+        caller.require_grant(&managing(&self.mailbox))?;
+        targets::authorize(caller, "notify", self.body.notify.value())
     }
 
     fn run(&mut self, state: &mut State, _: &Caller, step: &mut Step) -> Result<Ran> {
-        let apply = |settings: &mut MailboxSettings| {
-            self.body.max_depth.apply(&mut settings.max_depth);
-            self.body.keep_done.apply(&mut settings.keep_done);
-        };
         let existing = settings::record_of(state, &self.mailbox);
-        if let Some(id) = existing {
-            state.mailbox_settings.update(id, step, apply);
-        } else {
-            step.admit()?;
-            let mut settings = MailboxSettings { mailbox: self.mailbox.clone(), max_depth: None, keep_done: None };
-            apply(&mut settings);
-            state.mailbox_settings.insert(settings, step);
+        let mut given = existing.map(|id| state.mailbox_settings[id].given.clone()).unwrap_or_default();
+        self.body.max_depth.apply(&mut given.max_depth);
+        self.body.when_full.apply(&mut given.when_full);
+        self.body.offline_after.apply(&mut given.offline_after);
+        self.body.keep_done.apply(&mut given.keep_done);
+        self.body.notify.apply(&mut given.notify);
+        match existing {
+            Some(id) if given == Given::default() => drop(state.mailbox_settings.remove(id, step)),
+            Some(id) => state.mailbox_settings.update(id, step, |settings| settings.given = given),
+            None if given == Given::default() => {}
+            None => {
+                step.admit()?;
+                state.mailbox_settings.insert(MailboxSettings { names: self.mailbox.clone(), given }, step);
+            }
         }
+        sweep::start(state, &self.mailbox, step);
         Ok(Ran::of(Vec::new(), existing.is_none()))
     }
 
-    fn look(&mut self, _: &mut Ran, state: &mut State, _: &Caller, _: &mut Step) -> Result<Look<Mailbox>> {
-        Look::answer(view::mailbox(state, &self.mailbox))
+    fn look(&mut self, _: &mut Ran, state: &mut State, _: &Caller, step: &mut Step) -> Result<Look<Mailbox>> {
+        Look::answer(view::mailbox(state, self.mailbox.clone(), step))
     }
 }

@@ -1,0 +1,134 @@
+//! The open connections: what each is doing, and which must make way when there are too many.
+
+use std::{
+    collections::HashMap,
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+    },
+    time::{Duration, Instant},
+};
+
+use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
+use tokio::{
+    sync::{OwnedSemaphorePermit, Semaphore},
+    task::AbortHandle,
+};
+
+use super::{answer::Response, socket::Socket};
+
+const WAITING: u64 = u64::MAX;
+/// A connection has this long for each request before it may have to make way.
+const GRACE: Duration = Duration::from_millis(100);
+
+/// What one connection's task, socket and requests share.
+pub struct Line {
+    /// When it last began a request or ended a wait, in microseconds after `epoch`; or `WAITING`.
+    active_at: AtomicU64,
+    epoch: Instant,
+    /// Whether the last write has to be tried again.
+    pub is_blocked: AtomicBool,
+    takeover: Mutex<Option<Takeover>>,
+    pub task: OnceLock<AbortHandle>,
+}
+
+/// A request that goes on without hyper.
+pub enum Takeover {
+    /// Waits for its response. `stand_in` is a request to which hyper would send that in the same way.
+    Park { response: BoxFuture<'static, Response>, stand_in: Vec<u8> },
+    /// Speaks another protocol for the rest of the connection.
+    Upgrade(Box<dyn FnOnce(Socket) -> BoxFuture<'static, ()> + Send>),
+}
+
+impl Line {
+    fn now(&self) -> u64 {
+        self.epoch.elapsed().as_micros() as u64
+    }
+
+    pub fn note_activity(&self) {
+        self.active_at.store(self.now(), Relaxed);
+    }
+
+    /// Keeps the connection from having to make way until its next activity. Waiting has limits of its own.
+    pub fn note_waiting(&self) {
+        self.active_at.store(WAITING, Relaxed);
+    }
+
+    pub fn is_waiting(&self) -> bool {
+        self.active_at.load(Relaxed) == WAITING
+    }
+
+    /// Never returns: the connection's task drops hyper, and with it the request that asked.
+    pub async fn hand_over<T>(&self, takeover: Takeover) -> T {
+        *self.takeover.lock() = Some(takeover);
+        std::future::pending().await
+    }
+
+    pub fn takeover(&self) -> Option<Takeover> {
+        self.takeover.lock().take()
+    }
+}
+
+pub struct Lines {
+    places: Arc<Semaphore>,
+    /// By address.
+    open: Mutex<HashMap<usize, Arc<Line>>>,
+    epoch: Instant,
+}
+
+/// A connection's place, which is free again when this is dropped.
+pub struct Place {
+    pub line: Arc<Line>,
+    lines: Arc<Lines>,
+    _permit: OwnedSemaphorePermit,
+}
+
+impl Lines {
+    pub fn new(max: usize) -> Arc<Self> {
+        Arc::new(Self { places: Arc::new(Semaphore::new(max)), open: Mutex::default(), epoch: Instant::now() })
+    }
+
+    /// Finds a new connection its place. Otherwise idle and half-sent ones could shut everybody else out.
+    pub async fn admit(self: &Arc<Self>) -> Place {
+        let _permit = loop {
+            if self.places.available_permits() == 0 {
+                self.close_the_longest_silent();
+            }
+            if let Ok(Ok(permit)) = tokio::time::timeout(GRACE, Arc::clone(&self.places).acquire_owned()).await {
+                break permit;
+            }
+        };
+        let line = Arc::new(Line {
+            active_at: AtomicU64::new(0),
+            epoch: self.epoch,
+            is_blocked: AtomicBool::new(false),
+            takeover: Mutex::new(None),
+            task: OnceLock::new(),
+        });
+        line.note_activity();
+        self.open.lock().insert(Arc::as_ptr(&line).addr(), Arc::clone(&line));
+        Place { line, lines: Arc::clone(self), _permit }
+    }
+
+    /// Closes a 64th of them at once, so that one search serves many newcomers.
+    fn close_the_longest_silent(&self) {
+        let latest = self.epoch.elapsed().saturating_sub(GRACE).as_micros() as u64;
+        let mut silent: Vec<_> = {
+            let open = self.open.lock();
+            let lines = open.values().map(|line| (line.active_at.load(Relaxed), line));
+            lines.filter(|(at, _)| *at < latest).map(|(at, line)| (at, Arc::clone(line))).collect()
+        };
+        silent.sort_unstable_by_key(|(at, _)| *at);
+        silent.truncate(silent.len().div_ceil(64));
+        silent.iter().filter_map(|(_, line)| line.task.get()).for_each(AbortHandle::abort);
+    }
+}
+
+impl Drop for Place {
+    fn drop(&mut self) {
+        self.lines.open.lock().remove(&Arc::as_ptr(&self.line).addr());
+        // A takeover that never happened refers to the line, and would keep both alive.
+        drop(self.line.takeover());
+    }
+}

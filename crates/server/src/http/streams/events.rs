@@ -1,0 +1,105 @@
+//! Server-sent events.
+
+use std::io::Write;
+
+use anteroom_api::{
+    Code, Problem,
+    mailboxes::{Delivery, ReadMessages},
+};
+use bytes::Bytes;
+use futures_util::{Stream, StreamExt, future::ready, stream::once};
+use http::{HeaderValue, header::ACCEPT, request::Parts};
+use serde::Serialize;
+
+use super::Session;
+use crate::http::{
+    Admitted,
+    answer::{self, Response},
+    budget,
+    routes::{Answering, read_call},
+};
+
+const MEDIA_TYPE: &str = "text/event-stream";
+/// A browser reconnects whenever a stream ends, and sends its last event's id. This id has it refused for good.
+const SUPERSEDED: &str = "superseded";
+
+pub fn is_wanted(head: &Parts) -> bool {
+    let ranges =
+        head.headers.get_all(ACCEPT).iter().filter_map(|value| value.to_str().ok()).flat_map(|list| list.split(','));
+    ranges.filter_map(|range| range.split(';').next()).any(|range| range.trim().eq_ignore_ascii_case(MEDIA_TYPE))
+}
+
+pub fn open(request: &Admitted<'_>) -> Result<Answering, Problem> {
+    let mut call: ReadMessages = read_call(request)?;
+    let is_peek = call.query.peek == Some(true);
+    match request.head.headers.get("last-event-id").map(|id| String::from_utf8_lossy(id.as_bytes())) {
+        Some(id) if is_peek => {
+            call.query.after = Some(id.parse().map_err(|why: String| Problem::invalid("Last-Event-ID", why))?)
+        }
+        Some(id) if id == SUPERSEDED => {
+            return Err(Problem::new(Code::Superseded, "a newer reader took over; open a new stream to take it back"));
+        }
+        _ => {}
+    }
+    let mut rounds = Session::of(request).follow(call)?;
+    Ok(Box::pin(async move {
+        let first = rounds.next().await.expect("a stream has a first round");
+        if let Err(problem) = first {
+            return retry_later(&problem).ok_or(problem);
+        }
+        Ok(respond(once(ready(first)).chain(rounds).map(move |round| match round {
+            Ok((delivery, room)) => budget::within(events(&delivery, is_peek), room),
+            Err(problem) => last_event(&problem),
+        })))
+    }))
+}
+
+/// A browser gives up on any status but 200, so a problem that will pass is sent as a stream that ends at once.
+pub fn retry_later(problem: &Problem) -> Option<Response> {
+    problem.code.is_temporary().then(|| respond(once(ready(last_event(problem)))))
+}
+
+fn respond(events: impl Stream<Item = Bytes> + Send + 'static) -> Response {
+    // Spread out, so that streams which a restart ends together do not return together.
+    let retry = format!("retry: {}\n\n", rand::random_range(1000..5000));
+    let mut response = answer::streamed(MEDIA_TYPE, once(ready(retry.into())).chain(events).map(Ok));
+    // nginx would otherwise hold events back until its buffer is full.
+    response.headers_mut().insert("x-accel-buffering", HeaderValue::from_static("no"));
+    response
+}
+
+fn events(delivery: &Delivery, is_peek: bool) -> Vec<u8> {
+    let mut out = Vec::new();
+    if delivery.gap == Some(true) {
+        out.extend(b"event: gap\ndata: {\"gap\":true}\n\n");
+    }
+    for message in &delivery.messages {
+        let _ = writeln!(out, "id: {}", message.cursor.unwrap_or(delivery.cursor));
+        data(message, &mut out);
+    }
+    if is_peek && delivery.messages.last().is_none_or(|last| last.cursor != Some(delivery.cursor)) {
+        let _ = write!(out, "id: {}\n\n", delivery.cursor);
+    }
+    if delivery.messages.is_empty() {
+        out.extend(b": ping\n\n");
+    }
+    out
+}
+
+fn last_event(problem: &Problem) -> Bytes {
+    let mut out = b"event: problem\n".to_vec();
+    if problem.code == Code::Superseded {
+        let _ = writeln!(out, "id: {SUPERSEDED}");
+    }
+    data(problem, &mut out);
+    out.into()
+}
+
+/// Ends an event. A payload may have line breaks between its tokens, and each of its lines needs its own field.
+fn data(value: &impl Serialize, out: &mut Vec<u8>) {
+    let json = serde_json::to_string(value).expect("events are plain data");
+    for line in json.lines().flat_map(|line| line.split('\r')) {
+        let _ = writeln!(out, "data: {line}");
+    }
+    out.push(b'\n');
+}

@@ -1,0 +1,96 @@
+//! Reading a mailbox as an event stream or a WebSocket. Both are the core's `Follow`, made round after round.
+
+mod events;
+mod websocket;
+
+use std::sync::Arc;
+
+use anteroom_api::{
+    Code, Duration, Problem,
+    mailboxes::{Delivery, ReadMessages},
+};
+use anteroom_core::{Credential, Follow, Op, Request};
+use futures_util::{
+    FutureExt, StreamExt,
+    future::{BoxFuture, lazy},
+    stream::{BoxStream, unfold},
+};
+use http::request::Parts;
+
+use super::{
+    Admitted,
+    answer::Response,
+    budget::Room,
+    calling::{Calling, Outcome},
+    line::Line,
+    routes::{self, Answering},
+};
+use crate::engine::Engine;
+
+/// Well below the minute after which proxies and home routers forget a silent connection.
+const PING_EVERY: Duration = Duration::secs(15);
+
+/// Ends after its first problem. An empty delivery means that it is time for a ping.
+type Rounds = BoxStream<'static, Result<(Delivery, Option<Room>), Problem>>;
+
+/// Serves a read in the way that its headers ask for.
+pub fn handle(request: &Admitted<'_>) -> Result<Answering, Problem> {
+    if let Some(handshake) = websocket::handshake(request.head) {
+        websocket::open(handshake?, request)
+    } else if events::is_wanted(request.head) {
+        events::open(request)
+    } else {
+        routes::submit::<ReadMessages>(request)
+    }
+}
+
+/// Refuses a request in the way that its stream can take, if a plain problem would not do.
+pub async fn refusal(problem: &Problem, head: &Parts, line: &Line) -> Option<Response> {
+    match websocket::handshake(head) {
+        Some(Ok(handshake)) => line.hand_over(websocket::refuse(handshake, problem.clone())).await,
+        _ => events::is_wanted(head).then(|| events::retry_later(problem))?,
+    }
+}
+
+/// What a stream needs to make calls after its request is gone.
+#[derive(Clone)]
+struct Session {
+    calling: Arc<Calling>,
+    engine: Arc<Engine>,
+    line: Arc<Line>,
+    credential: Credential,
+}
+
+impl Session {
+    fn of(request: &Admitted<'_>) -> Self {
+        let (engine, line) = (Arc::clone(request.engine), Arc::clone(request.line));
+        Self { calling: Arc::clone(&request.app.calling), engine, line, credential: request.credential }
+    }
+
+    fn call<O: Op>(&self, op: O) -> Result<BoxFuture<'static, Outcome<O::Output>>, Problem> {
+        if self.engine.closing.is_cancelled() {
+            return Err(Problem::new(Code::Unavailable, "the server is stopping; connect again"));
+        }
+        Ok(self.calling.call(&self.engine, &self.line, Request { op, credential: self.credential, key: None })?.boxed())
+    }
+
+    /// Makes the first round at once and without waiting, so that a refusal comes before any response.
+    fn follow(&self, mut call: ReadMessages) -> Result<Rounds, Problem> {
+        anteroom_core::check(&call, &self.engine.shared.limits)?;
+        call.query.wait = None;
+        let first = self.call(Follow::from(call))?;
+        let rounds = unfold(Some((self.clone(), first)), |round| async {
+            let (session, round) = round?;
+            let (followed, room) = match round.await {
+                Ok((answered, room)) => (answered.answer, room),
+                Err(problem) => return Some((Err(problem), None)),
+            };
+            let (mut follow, own) = (followed.next, session.clone());
+            follow.call.query.wait = Some(PING_EVERY);
+            // Made only when this round has been written, so that a slow reader is handed nothing more.
+            let next = lazy(move |_| own.call(follow)).then(|round| async { round?.await }).boxed();
+            Some((Ok((followed.delivery, room)), Some((session, next))))
+        });
+        Ok(rounds.boxed())
+    }
+}

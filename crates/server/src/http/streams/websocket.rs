@@ -1,0 +1,198 @@
+//! WebSockets: one message to a frame, and acknowledgements coming back.
+
+use std::time::Duration;
+
+use anteroom_api::{
+    Code, Problem,
+    mailboxes::{Ack, AckMessage, AckMessages, Delivery, MailboxName, Outcome, ReadMessages, ReaderFrame},
+    parse,
+};
+use futures_util::{FutureExt, SinkExt, StreamExt, TryFutureExt, future::BoxFuture, stream::FuturesUnordered};
+use http::{header::SEC_WEBSOCKET_KEY, request::Parts};
+use serde::Serialize;
+use tokio::{
+    io::AsyncWriteExt,
+    time::{Instant, MissedTickBehavior, interval_at},
+};
+use tokio_tungstenite::{
+    WebSocketStream,
+    tungstenite::{
+        Error, Message,
+        handshake::server::{create_response, write_response},
+        protocol::{CloseFrame, Role, WebSocketConfig},
+    },
+};
+
+use super::{PING_EVERY, Rounds, Session};
+use crate::http::{
+    Admitted,
+    connection::linger,
+    line::Takeover,
+    routes::{Answering, read_call},
+    socket::Socket,
+};
+
+/// Room in a frame for all but its reply.
+const FRAME_BYTES: usize = 1024;
+const BUFFER_BYTES: usize = 2048;
+/// Acknowledgements that may wait for their commit before the socket is no longer read.
+const OPEN_ACKS: usize = 128;
+/// A peer that has sent nothing over this many pings is gone.
+const UNANSWERED_PINGS: u32 = 2;
+
+type WebSocket = WebSocketStream<Socket>;
+
+/// The response that accepts the upgrade, if the request asks for one.
+///
+/// The key tells, and not `Upgrade`: a proxy may have dropped that, and a poll in its place would use up deliveries.
+pub fn handshake(head: &Parts) -> Option<Result<Vec<u8>, Problem>> {
+    head.headers.contains_key(SEC_WEBSOCKET_KEY).then(|| {
+        let mut bytes = Vec::new();
+        let response = create_response(&http::Request::from_parts(head.clone(), ()));
+        response.and_then(|response| write_response(&mut bytes, &response)).map_err(|error| {
+            let detail = format!("{error}; a proxy must use HTTP/1.1 and pass on `Upgrade` and `Connection`");
+            Problem::new(Code::Malformed, detail)
+        })?;
+        Ok(bytes)
+    })
+}
+
+pub fn open(handshake: Vec<u8>, request: &Admitted<'_>) -> Result<Answering, Problem> {
+    let (call, session) = (read_call::<ReadMessages>(request)?, Session::of(request));
+    let reads = (call.query.peek != Some(true)).then(|| call.mailbox.clone());
+    let max_frame = FRAME_BYTES + if reads.is_some() { request.engine.shared.limits.payload } else { 0 };
+    let (rounds, line) = (session.follow(call)?, session.line.clone());
+    let talk = move |websocket| Conversation { websocket, session, reads }.run(rounds).boxed();
+    Ok(Box::pin(async move { line.hand_over(upgrade(handshake, max_frame, talk)).await }))
+}
+
+/// A browser shows a page nothing of a refused upgrade, so the problem is sent over the WebSocket.
+pub fn refuse(handshake: Vec<u8>, problem: Problem) -> Takeover {
+    upgrade(handshake, FRAME_BYTES, |websocket| close(websocket, problem).boxed())
+}
+
+fn upgrade(
+    handshake: Vec<u8>,
+    max_frame: usize,
+    talk: impl FnOnce(WebSocket) -> BoxFuture<'static, ()> + Send + 'static,
+) -> Takeover {
+    let config = WebSocketConfig::default().read_buffer_size(BUFFER_BYTES).write_buffer_size(8 * BUFFER_BYTES);
+    let config = config.max_frame_size(Some(max_frame)).max_message_size(Some(max_frame));
+    Takeover::Upgrade(Box::new(move |mut socket| {
+        Box::pin(async move {
+            if socket.write_all(&handshake).await.is_ok() {
+                talk(WebSocketStream::from_raw_socket(socket, Role::Server, Some(config)).await).await;
+            }
+        })
+    }))
+}
+
+async fn close(mut websocket: WebSocket, problem: Problem) {
+    tracing::debug!(call = "WebSocket", status = problem.code.status(), "closed");
+    let frame = CloseFrame { code: (4000 + problem.code.status()).into(), reason: problem.code.as_str().into() };
+    if websocket.feed(text(&problem)).await.is_ok() && websocket.close(Some(frame)).await.is_ok() {
+        let mut socket = websocket.into_inner();
+        let _ = socket.shutdown().await;
+        linger(&mut socket).await;
+    }
+}
+
+fn text(value: &impl Serialize) -> Message {
+    Message::text(serde_json::to_string(value).expect("frames are plain data"))
+}
+
+struct Conversation {
+    websocket: WebSocket,
+    session: Session,
+    /// The mailbox, unless this is an onlooker.
+    reads: Option<MailboxName>,
+}
+
+/// Why a conversation is over.
+enum End {
+    Refused(Problem),
+    Gone,
+}
+
+impl From<Problem> for End {
+    fn from(problem: Problem) -> Self {
+        Self::Refused(problem)
+    }
+}
+
+impl From<Error> for End {
+    fn from(error: Error) -> Self {
+        let code = match error {
+            Error::Capacity(_) => Code::TooLarge,
+            Error::Protocol(_) | Error::Utf8(_) => Code::Malformed,
+            _ => return Self::Gone,
+        };
+        Self::Refused(Problem::new(code, format!("the frame cannot be read: {error}")))
+    }
+}
+
+impl Conversation {
+    async fn run(mut self, rounds: Rounds) {
+        if let Err(End::Refused(problem)) = self.converse(rounds).await {
+            close(self.websocket, problem).await;
+        }
+    }
+
+    async fn converse(&mut self, mut rounds: Rounds) -> Result<(), End> {
+        let mut acks = FuturesUnordered::new();
+        let mut pings = interval_at(Instant::now() + Duration::from(PING_EVERY), PING_EVERY.into());
+        pings.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let mut unanswered = 0;
+        loop {
+            tokio::select! {
+                Some(round) = rounds.next() => {
+                    let (delivery, _room) = round?;
+                    self.deliver(delivery).await?;
+                }
+                Some(acked) = acks.next() => acked?,
+                frame = self.websocket.next(), if acks.len() < OPEN_ACKS => {
+                    unanswered = 0;
+                    match frame.ok_or(End::Gone)?? {
+                        frame @ (Message::Text(_) | Message::Binary(_)) => acks.push(self.acknowledge(&frame.into_data())?),
+                        Message::Close(_) => return Ok(self.websocket.flush().await?),
+                        _ => {}
+                    }
+                }
+                _ = pings.tick() => {
+                    if unanswered == UNANSWERED_PINGS {
+                        return Err(Problem::new(Code::RequestTimeout, "pings went unanswered for 30 s").into());
+                    }
+                    unanswered += 1;
+                    self.websocket.send(Message::Ping(Default::default())).await?;
+                }
+            }
+        }
+    }
+
+    async fn deliver(&mut self, delivery: Delivery) -> Result<(), Error> {
+        if delivery.gap == Some(true) {
+            self.websocket.feed(Message::text(r#"{"gap":true}"#)).await?;
+        }
+        for message in delivery.messages {
+            self.websocket.feed(text(&message)).await?;
+        }
+        self.websocket.flush().await
+    }
+
+    /// Makes the call that a frame stands for.
+    fn acknowledge(&self, frame: &[u8]) -> Result<BoxFuture<'static, Result<(), Problem>>, Problem> {
+        let mailbox = self.reads.clone().ok_or_else(|| Problem::new(Code::Invalid, "a peek acknowledges nothing"))?;
+        Ok(match parse::body(frame)? {
+            ReaderFrame { ack: Some(cursor), id: None, reply: None, error: None } => {
+                self.session.call(AckMessages { mailbox, body: Ack { cursor } })?.map_ok(drop).boxed()
+            }
+            ReaderFrame { ack: None, id: Some(id), reply, error } => {
+                self.session.call(AckMessage { id, body: Outcome { reply, error } })?.map_ok(drop).boxed()
+            }
+            _ => {
+                let detail = r#"a frame is {"ack": CURSOR}, or {"id": ID} with an optional "reply" or "error""#;
+                return Err(Problem::new(Code::Invalid, detail));
+            }
+        })
+    }
+}
