@@ -12,6 +12,7 @@ use crate::workloads::Workload;
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Program {
     Anteroom,
+    Etcd,
     Redis,
     Bullmq,
     Beanstalkd,

@@ -1,5 +1,6 @@
 //! Just enough of each protocol, over the same buffered socket, so that no side pays for a heavier client.
 
+pub mod grpc;
 pub mod http;
 pub mod resp;
 mod wire;

@@ -2,6 +2,7 @@
 
 pub mod anteroom;
 pub mod beanstalkd;
+pub mod etcd;
 pub mod redis;
 
 use std::net::SocketAddr;

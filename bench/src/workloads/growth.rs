@@ -13,10 +13,10 @@ use crate::report::{self, Unit, count};
 use crate::sample::{Figure, Sample, percentile};
 
 const LIMIT: f64 = 1.5;
-const WARM_UP_TURNS: usize = 20;
-const TURNS: usize = 300;
+pub const WARM_UP_TURNS: usize = 20;
+pub const TURNS: usize = 300;
 /// Short enough that a page is as long at either size.
-const PAGE: usize = 20;
+pub const PAGE: usize = 20;
 
 /// What grows.
 #[derive(Clone, Copy)]
@@ -61,7 +61,17 @@ async fn compare_sizes(options: &Options, dimension: Dimension, name: &str, size
             rounds.push(sample);
         }
     }
-    let medians = rounds.map(|rounds| Sample::median(&rounds));
+    judge(name, size, &rounds);
+    let unplaced = unplaced() - unplaced_in_warm_up;
+    if unplaced > 0 {
+        println!("**Incomplete:** {} reads of a job lacked `ahead` or `estimated_start`.\n", count(unplaced));
+    }
+    Ok(())
+}
+
+/// Prints each call's time at a tenth of `size` and at `size`, from the rounds of each.
+pub fn judge(name: &str, size: usize, rounds: &[Vec<Sample>; 2]) {
+    let medians = rounds.each_ref().map(|rounds| Sample::median(rounds));
     let row = |((call, small), (_, large)): ((Figure, f64), (Figure, f64))| {
         let judged = report::verdict(&format!("{LIMIT}x"), large / small <= LIMIT);
         vec![
@@ -74,11 +84,6 @@ async fn compare_sizes(options: &Options, dimension: Dimension, name: &str, size
     };
     let rows: Vec<_> = medians[0].figures().zip(medians[1].figures()).map(row).collect();
     report::table(&[name, &count(size / 10), &count(size), "Ratio", "Limit"], &rows);
-    let unplaced = unplaced() - unplaced_in_warm_up;
-    if unplaced > 0 {
-        println!("**Incomplete:** {} reads of a job lacked `ahead` or `estimated_start`.\n", count(unplaced));
-    }
-    Ok(())
 }
 
 /// The sizes alternate at every turn: a call this short swings twofold with the machine's state over a whole round.
@@ -171,16 +176,16 @@ impl Subject {
 
 /// Seconds taken, by call.
 #[derive(Default)]
-struct Times(Vec<(&'static str, Vec<f64>)>);
+pub struct Times(Vec<(&'static str, Vec<f64>)>);
 
 impl Times {
-    fn medians(self) -> Sample {
+    pub fn medians(self) -> Sample {
         self.0.into_iter().fold(Sample::default(), |sample, (call, mut times)| {
             sample.with(Figure::new(call, Unit::Seconds), percentile(&mut times, 50))
         })
     }
 
-    async fn of<T>(&mut self, call: &'static str, work: impl Future<Output = Result<T>>) -> Result<T> {
+    pub async fn of<T>(&mut self, call: &'static str, work: impl Future<Output = Result<T>>) -> Result<T> {
         let start = Instant::now();
         let outcome = work.await?;
         let seconds = start.elapsed().as_secs_f64();

@@ -3,7 +3,9 @@
 mod backlog;
 mod batches;
 mod growth;
+mod hand_overs;
 mod idle;
+mod long_line;
 mod one_by_one;
 mod random_order;
 mod timer_burst;
@@ -30,6 +32,10 @@ pub enum Workload {
     Growth,
     /// 5 million jobs that end in random order, beside Redis's rate in batches
     RandomOrder,
+    /// Hand-overs of one resource among 64 waiters, beside etcd's locks
+    HandOvers,
+    /// Each pool call at ten times the line and the history
+    LongLine,
     /// Memory, writes and start-up time of a server with nothing to do
     Idle,
 }
@@ -40,6 +46,8 @@ impl Workload {
         match self {
             Self::Batches | Self::RandomOrder => &[Anteroom, Redis],
             Self::OneByOne => &[Anteroom, Redis, Bullmq, Beanstalkd],
+            Self::HandOvers => &[Anteroom, Program::Etcd],
+            Self::LongLine => &[Anteroom],
             Self::TimerBurst | Self::TimerStream => &[Anteroom, Bullmq],
             Self::Backlog | Self::Growth | Self::Idle => &[Anteroom],
         }
@@ -54,6 +62,8 @@ impl Workload {
             Self::Backlog => backlog::run(options).await,
             Self::Growth => growth::run(options).await,
             Self::RandomOrder => random_order::run(options).await,
+            Self::HandOvers => hand_overs::run(options).await,
+            Self::LongLine => long_line::run(options).await,
             Self::Idle => idle::run(options).await,
         }
     }
