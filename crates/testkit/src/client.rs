@@ -17,7 +17,8 @@ pub struct Client {
 }
 
 impl Client {
-    pub(crate) fn new(url: &str) -> Self {
+    /// A client without a token, for any loopback address.
+    pub fn new(url: &str) -> Self {
         let config = Agent::config_builder()
             .http_status_as_error(false)
             .proxy(None)

@@ -2,6 +2,8 @@
 
 mod client;
 mod connection;
+mod hold;
+mod invite;
 mod jobs;
 mod lines;
 mod nouns;

@@ -34,9 +34,7 @@ impl Peer {
     pub fn lossy(address: &str, loses: impl Fn(usize) -> bool + Send + 'static) -> Self {
         let address = address.to_owned();
         Self::start(move |number, request| {
-            let mut server = TcpStream::connect(&address).unwrap();
-            server.write_all(request.replacen("\r\n", "\r\nconnection: close\r\n", 1).as_bytes()).unwrap();
-            let answer = std::io::read_to_string(server).unwrap();
+            let answer = forward(&address, request);
             if loses(number) { String::new() } else { answer }
         })
     }
@@ -44,6 +42,13 @@ impl Peer {
     pub fn requests(&self) -> Vec<String> {
         self.requests.lock().unwrap().clone()
     }
+}
+
+/// The answer of the server at `address`.
+pub fn forward(address: &str, request: &str) -> String {
+    let mut server = TcpStream::connect(address).unwrap();
+    server.write_all(request.replacen("\r\n", "\r\nconnection: close\r\n", 1).as_bytes()).unwrap();
+    std::io::read_to_string(server).unwrap()
 }
 
 /// `head` is the status, and any further header lines.

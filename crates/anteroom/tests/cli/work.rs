@@ -15,9 +15,9 @@ const HANG: &str = r#"[ "$(cat)" = '"hang"' ] || exit 0
     wait"#;
 
 /// Says that it has begun, and ends once the file `go` exists or the test's folder is gone.
-const GATED: &str = "echo $$ >> began; while [ -e began ] && [ ! -e go ]; do sleep 0.02; done";
+pub const GATED: &str = "echo $$ >> began; while [ -e began ] && [ ! -e go ]; do sleep 0.02; done";
 
-fn until_gone(pids: &str) {
+pub fn until_gone(pids: &str) {
     for pid in pids.split(' ') {
         // An orphan stays a zombie for as long as nobody reaps it.
         let is_zombie = || fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| stat.contains(") Z "));

@@ -10,6 +10,7 @@ mod credentials;
 mod line;
 mod namespace_calls;
 mod open_routes;
+mod pages;
 mod pass_check;
 mod routes;
 mod socket;

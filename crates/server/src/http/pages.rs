@@ -1,0 +1,75 @@
+//! The web pages and their assets, which are built into the binary and need no token.
+
+use std::sync::LazyLock;
+
+use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
+use bytes::Bytes;
+use http::{
+    HeaderValue, StatusCode,
+    header::{
+        ACCESS_CONTROL_ALLOW_ORIGIN, CACHE_CONTROL, CONTENT_SECURITY_POLICY, ETAG, IF_NONE_MATCH, REFERRER_POLICY,
+        X_CONTENT_TYPE_OPTIONS,
+    },
+    request::Parts,
+};
+use sha2::{Digest, Sha256};
+
+use super::answer::{self, Response};
+
+macro_rules! files {
+    ($($name:literal)+) => { &[$(($name, include_str!(concat!("../../web/", $name)))),+] };
+}
+
+/// Each is served at `/assets/NAME`, except for the pages themselves.
+const FILES: &[(&str, &str)] = files! {
+    "base.css" "dom.js" "icon.svg" "language.js"
+    "pools.js" "wait.html" "wait/alerts.js" "wait/main.js" "wait/notifier.js" "wait/style.css" "wait/words.js"
+};
+
+/// Pages load nothing but our own files, so text that slipped into one could not run.
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
+    base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+
+/// One for all files, since they change together.
+static VERSION: LazyLock<HeaderValue> = LazyLock::new(|| {
+    let digest = FILES.iter().fold(Sha256::new(), |digest, (_, text)| digest.chain_update(text)).finalize();
+    HeaderValue::try_from(format!("\"{}\"", URL_SAFE_NO_PAD.encode(&digest[..12]))).expect("it is ASCII")
+});
+
+/// Pages name their assets and the API by relative paths, so that they work behind a proxy under any prefix.
+fn file_at(path: &str) -> Option<&str> {
+    match path.strip_prefix('/')?.split_once('/')? {
+        ("assets", name) if !name.ends_with(".html") => Some(name),
+        ("wait", pool) if !pool.is_empty() && !pool.contains('/') => Some("wait.html"),
+        _ => None,
+    }
+}
+
+pub fn serve(head: &Parts) -> Option<Response> {
+    let wanted = file_at(head.uri.path())?;
+    let (name, text) = FILES.iter().find(|(name, _)| *name == wanted)?;
+    let content_type = match name.rsplit('.').next() {
+        Some("html") => "text/html; charset=utf-8",
+        Some("css") => "text/css; charset=utf-8",
+        Some("js") => "text/javascript; charset=utf-8",
+        Some("svg") => "image/svg+xml",
+        _ => unreachable!("`{name}` is of no known type"),
+    };
+    // A proxy that compresses makes the tag a weak one, with a prefix.
+    let is_cached = head.headers.get(IF_NONE_MATCH).is_some_and(|tag| tag.as_bytes().ends_with(VERSION.as_bytes()));
+    let (status, body) = if is_cached { (StatusCode::NOT_MODIFIED, "") } else { (StatusCode::OK, *text) };
+    let mut response = answer::with_body(status, content_type, Bytes::from_static(body.as_bytes()));
+    let headers = response.headers_mut();
+    headers.insert(ETAG, VERSION.clone());
+    for (name, value) in [
+        (CACHE_CONTROL, "no-cache"),
+        (CONTENT_SECURITY_POLICY, POLICY),
+        (REFERRER_POLICY, "no-referrer"),
+        (X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        // Applications import the modules from their own origins.
+        (ACCESS_CONTROL_ALLOW_ORIGIN, "*"),
+    ] {
+        headers.insert(name, HeaderValue::from_static(value));
+    }
+    Some(response)
+}
