@@ -1,6 +1,6 @@
 //! Reads a list of people as spreadsheets save it. Where it would have to guess, it names the row or column instead.
 
-use std::collections::HashMap;
+use std::{cmp::Reverse, collections::HashMap};
 
 use anteroom_api::Tag;
 
@@ -80,8 +80,7 @@ pub fn read(text: &str, columns: &Columns) -> Result<Vec<Person>, String> {
 
     // The right separator is the one that splits the header into the most cells.
     let tables = [b'|', b'\t', b';', b','].map(|separator| split(&text, separator));
-    let header_of = |rows: &[Row]| keys.iter().find_map(|key| rows.iter().position(|row| !row.headed(key).is_empty()));
-    let found = tables.iter().filter_map(|rows| rows[header_of(rows)?..].split_first());
+    let found = tables.iter().filter_map(|rows| rows[find_header(rows, &keys)?..].split_first());
     let Some((header, rows)) = found.max_by_key(|(header, _)| header.cells.len()) else {
         return Err(match &columns.user_column {
             Some(heading) => format!("no column is headed `{heading}`"),
@@ -90,7 +89,8 @@ pub fn read(text: &str, columns: &Columns) -> Result<Vec<Person>, String> {
                 .to_owned(),
         });
     };
-    let layout = Layout::of(header, &keys, columns)?;
+    let mut layout = Layout::of(header, &keys, columns)?;
+    layout.name.retain(|column| rows.iter().any(|row| !row.cell(*column).is_empty()));
 
     let (mut people, mut seen) = (Vec::new(), HashMap::new());
     // A long printed list repeats its header on each page.
@@ -106,6 +106,15 @@ pub fn read(text: &str, columns: &Columns) -> Result<Vec<Person>, String> {
         return Err(format!("nobody is listed under the header in row {}", header.number));
     }
     Ok(people)
+}
+
+/// The first of the rows with the most known headings. Neither `Name:` in a title nor `User` as a role outdoes that.
+fn find_header(rows: &[Row], keys: &[&[&str]]) -> Option<usize> {
+    let known = [IDS, EMAILS, NAMES, NAME_PARTS, keys[0]].concat();
+    let score =
+        |row: &Row| row.headed(&known).iter().filter(|column| !row.cell(**column).ends_with([':', '：'])).count();
+    let has_key = |place: &usize| keys.iter().any(|key| !rows[*place].headed(key).is_empty());
+    (0..rows.len()).filter(has_key).min_by_key(|place| Reverse(score(&rows[*place])))
 }
 
 /// The rows that have anything in them, without the empty cells at their ends.
@@ -265,6 +274,13 @@ mod tests {
             let why = read(saved, &Columns::default()).unwrap_err();
             assert!(why.contains(words), "{saved:?}: {why}");
         }
+    }
+
+    #[test]
+    fn words_in_a_title_or_in_the_data_do_not_pass_for_the_header() {
+        assert_eq!(people("Name,Role\nAda,User\nBo,User\n").len(), 2);
+        assert_eq!(people("Name:,Physics\nID\n007\n"), [("007".into(), String::new())]);
+        assert_eq!(people("ID,Name\n007,\n"), [("007".into(), String::new())]);
     }
 
     #[test]

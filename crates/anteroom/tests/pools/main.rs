@@ -1,6 +1,7 @@
 //! Pools through the real binary: passes, the history, the waiting page and the lab example.
 
 mod check;
+mod history;
 mod lab;
 mod page;
 

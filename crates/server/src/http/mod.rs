@@ -7,6 +7,7 @@ mod calling;
 mod connection;
 mod cors;
 mod credentials;
+mod history_csv;
 mod line;
 mod namespace_calls;
 mod open_routes;

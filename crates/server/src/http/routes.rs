@@ -2,7 +2,9 @@
 
 use std::{borrow::Cow, collections::BTreeMap, pin::Pin};
 
-use anteroom_api::{Call, Code, NamespacedCalls, Problem, Success, mailboxes::ReadMessages, namespaces, parse};
+use anteroom_api::{
+    Call, Code, NamespacedCalls, Problem, Success, mailboxes::ReadMessages, namespaces, parse, pools::ListTickets,
+};
 use anteroom_core::{IdempotencyKey, Op, Request};
 use futures_util::TryFutureExt;
 use http::{HeaderValue, Method, header::ALLOW, request::Parts};
@@ -11,7 +13,7 @@ use percent_encoding::percent_decode_str;
 use super::{
     Admitted,
     answer::{self, Response},
-    credentials,
+    credentials, history_csv,
     namespace_calls::{self, NamespaceCall},
     streams,
 };
@@ -34,8 +36,12 @@ impl Routes {
         let mut by_path = ByPath::new();
         <NamespacedCalls as Routed<InNamespace>>::add(&mut by_path);
         <namespaces::Calls as Routed<OnNamespaces>>::add(&mut by_path);
-        for route in by_path.values_mut().flatten().filter(|route| route.call == ReadMessages::NAME) {
-            route.handle = streams::handle;
+        for route in by_path.values_mut().flatten() {
+            route.handle = match route.call {
+                ReadMessages::NAME => streams::handle,
+                ListTickets::NAME => history_csv::handle,
+                _ => route.handle,
+            };
         }
         let mut router = matchit::Router::new();
         for (path, routes) in by_path {
