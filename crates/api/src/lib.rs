@@ -11,6 +11,7 @@ pub mod parse;
 pub mod pools;
 mod problem;
 pub mod queues;
+pub mod schedules;
 pub mod spreadsheet;
 mod strict;
 pub mod tokens;
@@ -22,7 +23,7 @@ pub use problem::{Code, Problem};
 pub use values::*;
 
 /// The calls that work inside one namespace.
-pub type NamespacedCalls = (queues::Calls, (mailboxes::Calls, (pools::Calls, tokens::Calls)));
+pub type NamespacedCalls = (queues::Calls, (mailboxes::Calls, (pools::Calls, (schedules::Calls, tokens::Calls))));
 
 /// Every call of the API.
 pub type AllCalls = (NamespacedCalls, namespaces::Calls);

@@ -12,6 +12,7 @@ mod namespace;
 mod pools;
 mod prelude;
 mod queues;
+mod schedules;
 mod state;
 mod subject;
 mod targets;

@@ -9,6 +9,7 @@ use crate::{
     mailboxes::{Audience, MailboxSettings, Message, PrefixSweep, Presence},
     pools::{Pool, Resource, Ticket},
     queues::{Job, Queue, RateWindow},
+    schedules::Schedule,
     tokens::Token,
 };
 
@@ -80,6 +81,8 @@ tables! {
     30 pools: Pool,
     31 resources: Resource,
     32 tickets: Ticket,
+
+    40 schedules: Schedule,
 }
 
 impl State {

@@ -5,7 +5,7 @@
 
 use anteroom_api::{Id, Name};
 
-use crate::{base::Step, mailboxes, pools, queues, state::State, tokens};
+use crate::{base::Step, mailboxes, pools, queues, schedules, state::State, tokens};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Subject {
@@ -13,6 +13,7 @@ pub enum Subject {
     Queue(Id),
     Mailbox(Name),
     Pool(Id),
+    EndedSchedules,
 }
 
 impl Subject {
@@ -24,6 +25,7 @@ impl Subject {
                 Self::Queue(id) => queues::tend(state, *id, rung, step),
                 Self::Mailbox(name) => mailboxes::tend(state, name, rung, step),
                 Self::Pool(id) => pools::tend(state, *id, rung, step),
+                Self::EndedSchedules => schedules::tend(state, rung, step),
             };
             step.deadlines.arm(self, alarms);
         });

@@ -55,7 +55,6 @@ pub fn post(state: &mut State, target: &Target, post: Post, step: &mut Step) -> 
 }
 
 /// Cancels a job or message that was posted and has not ended. Its owner hears of that before this returns.
-#[allow(dead_code)]
 pub fn cancel(state: &mut State, id: Id, step: &mut Step) {
     if state.jobs.get(id).is_some() {
         queues::cancel(state, id, step);
@@ -65,7 +64,6 @@ pub fn cancel(state: &mut State, id: Id, step: &mut Step) {
 }
 
 /// Whether a worker or reader has ever been given this job or message.
-#[allow(dead_code)]
 pub fn was_handed_out(state: &State, id: Id) -> bool {
     state.jobs.get(id).is_some_and(Job::was_handed_out) || state.messages.get(id).is_some_and(Message::was_handed_out)
 }

@@ -7,6 +7,7 @@ mod json;
 mod name;
 mod page;
 mod patch;
+mod printed;
 mod target;
 pub(crate) mod text;
 mod time;

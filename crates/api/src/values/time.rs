@@ -9,7 +9,10 @@ use jiff::{
 };
 use minicbor::{Decode, Encode};
 
-use super::text::{quoted, serialize_repeated, stored_as_text, text_value};
+use super::{
+    printed,
+    text::{quoted, serialize_repeated, stored_as_text, text_value},
+};
 use crate::Duration;
 
 /// A moment on the wall clock, in milliseconds since 1970.
@@ -105,9 +108,13 @@ impl FromStr for Time {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let refuse = |why: &dyn fmt::Display| {
-            format!("{} is not a time ({why}): write it as 2027-03-01T09:00:00Z or with an offset", quoted(text))
+            format!(
+                "{} is not a time ({why}): write a date that exists, as 2027-03-01T09:00:00Z or with an offset",
+                quoted(text)
+            )
         };
-        let pieces = Pieces::parse(text).map_err(|error| refuse(&error))?;
+        let standard = printed::standardise(text).map_err(|why| refuse(&why))?;
+        let pieces = Pieces::parse(&*standard).map_err(|error| refuse(&error))?;
         let local = pieces.date().to_datetime(pieces.time().ok_or_else(|| refuse(&"it has no time of day"))?);
         if local.year() < 1 {
             return Err(refuse(&"years start at 0001"));

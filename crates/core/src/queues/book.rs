@@ -1,6 +1,6 @@
 //! The indexes over each queue's jobs.
 
-use std::{hash::BuildHasher, sync::Arc};
+use std::sync::Arc;
 
 use anteroom_api::{Id, Tag, Timestamp, queues::JobState};
 
@@ -9,17 +9,14 @@ use super::{
     job::{Class, Job, SharedClass},
     shares::{Part, Shares},
 };
-use crate::base::{Map, Roster, Sorted};
-
-const CLASS_SLOTS: usize = 1024;
+use crate::base::{Map, Recent, Roster, Sorted};
 
 #[derive(Default)]
 pub struct Books {
     books: Map<Id, Box<Book>>,
     /// The webhook queues that have a job to send now.
     pub due_webhooks: Sorted<Id>,
-    /// Recent classes by their hash. A class that has been pushed out is merely shared less.
-    classes: Vec<Option<SharedClass>>,
+    classes: Recent<Arc<Class>>,
 }
 
 impl Books {
@@ -36,12 +33,7 @@ impl Books {
     }
 
     pub fn share(&mut self, class: &Class) -> SharedClass {
-        self.classes.resize(CLASS_SLOTS, None);
-        let slot = &mut self.classes[foldhash::fast::FixedState::default().hash_one(class) as usize % CLASS_SLOTS];
-        match slot {
-            Some(shared) if **shared == *class => shared.clone(),
-            _ => slot.insert(SharedClass(Arc::new(class.clone()))).clone(),
-        }
+        SharedClass(self.classes.share(class, || Arc::new(class.clone())))
     }
 }
 

@@ -76,6 +76,9 @@ pub struct Extra {
     /// Its owner keeps it from workers, since another job must end first.
     #[n(6)]
     pub is_held: bool,
+    /// Its owner has let the running attempt finish, but wants no other.
+    #[n(7)]
+    pub is_last_attempt: bool,
 }
 
 #[derive(Encode, Decode)]

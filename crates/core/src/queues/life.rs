@@ -45,10 +45,20 @@ pub fn post(state: &mut State, queue: &Name, post: Post, step: &mut Step) -> Id 
 }
 
 /// Keeps a job from workers, or lets it go. This is how an owner orders its jobs, even across queues.
-#[allow(dead_code)]
 pub fn hold(state: &mut State, id: Id, is_held: bool, step: &mut Step) {
     if state.jobs[id].is_held() != is_held {
         state.jobs.update(id, step, |job| job.extra.get_or_insert_default().is_held = is_held);
+    }
+}
+
+/// Lets a running job finish its attempt, and cancels it if it would run again.
+pub fn allow_no_retry(state: &mut State, id: Id, step: &mut Step) {
+    state.jobs.update(id, step, |job| job.extra.get_or_insert_default().is_last_attempt = true);
+}
+
+fn cancel_unwanted_retry(state: &mut State, id: Id, step: &mut Step) {
+    if state.jobs[id].extra.as_ref().is_some_and(|extra| extra.is_last_attempt) {
+        cancel(state, id, step);
     }
 }
 
@@ -106,6 +116,7 @@ pub fn fail(state: &mut State, id: Id, how: LeaseEnd, error: &str, retry: Retry,
         record(job);
         job.wait_until(due, now);
     });
+    cancel_unwanted_retry(state, id, step);
 }
 
 fn backoff(backoff: Backoff, attempt: u16, step: &mut Step) -> Duration {
@@ -121,6 +132,7 @@ pub fn release(state: &mut State, id: Id, step: &mut Step) {
         (job.stage, job.lease_end) = (Stage::Ready, Some(LeaseEnd::Released));
         job.attempt -= 1;
     });
+    cancel_unwanted_retry(state, id, step);
 }
 
 /// Gives a dead job fresh attempts, at the back of the line. Its errors stay. Its owner may forbid it.

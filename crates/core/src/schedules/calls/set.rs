@@ -1,0 +1,56 @@
+//! Making or replacing a schedule.
+
+use anteroom_api::schedules::{self as api, SetSchedule};
+
+use crate::{
+    prelude::*,
+    schedules::{Schedule, definition, firing, life, schedule, view},
+    targets,
+};
+
+impl Op for SetSchedule {
+    type Output = api::Schedule;
+
+    fn wait(&self) -> Option<Duration> {
+        self.query.wait
+    }
+
+    fn check(&self, limits: &Limits) -> Result<()> {
+        definition::check(&self.body, limits)
+    }
+
+    fn authorize(&self, _: &State, caller: &Caller) -> Result<()> {
+        caller.require(Noun::Schedules, &self.name, Action::Manage)?;
+        targets::authorize(caller, "target", self.body.target.as_ref())?;
+        definition::steps(&self.body).iter().enumerate().try_for_each(|(place, step)| {
+            targets::authorize(caller, "target", step.target.as_ref()).map_err(|why| why.at(&format!("steps[{place}]")))
+        })
+    }
+
+    fn run(&mut self, state: &mut State, _: &Caller, step: &mut Step) -> Result<Ran> {
+        let (existing, blank) = (schedule::named(state, &self.name), Schedule::blank(self.name.clone()));
+        let old = existing.map_or(&blank, |id| &state.schedules[id]);
+        let (is_new, fingerprint) = (existing.is_none() || old.is_cancelled(), definition::fingerprint(&self.body));
+        if !life::admit_revision(old, self.body.revision, !is_new && old.fingerprint == fingerprint)? {
+            return Ok(Ran::of(existing.into_iter().collect(), false));
+        }
+        step.admit()?;
+        let new = definition::build(old, &self.body, fingerprint, step)?;
+        let id = match existing {
+            Some(id) => {
+                life::replace(state, id, new, step);
+                id
+            }
+            None => life::insert(state, new, step),
+        };
+        firing::fire_due(state, id, step);
+        Ok(Ran::of(vec![id], is_new))
+    }
+
+    fn look(&mut self, ran: &mut Ran, state: &mut State, _: &Caller, _: &mut Step) -> Result<Look<api::Schedule>> {
+        match ran.await_all(|id| state.schedules[id].end.is_some()) {
+            Some(park) => Ok(Look::Park(park)),
+            None => Look::answer(view::brief(state, ran.ids[0])),
+        }
+    }
+}

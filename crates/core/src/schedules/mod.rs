@@ -1,0 +1,15 @@
+//! Schedules: an action waits for its time, and then puts a job or message.
+//!
+//! A rule here changes the record first and cancels afterwards, since a cancelled job reports back at once.
+
+mod calls;
+mod definition;
+mod firing;
+mod life;
+mod recurrence;
+mod schedule;
+mod slot;
+mod view;
+
+pub use life::tend;
+pub use schedule::Schedule;
