@@ -83,6 +83,9 @@ fn main() -> ExitCode {
 }
 
 fn run_client(command: commands::Command, connection: &Connection, out: Output) -> anyhow::Result<()> {
+    if let Some(outcome) = command.run_offline(out) {
+        return outcome;
+    }
     let client = connection.open()?;
     let context = Context { client, out, connection };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;

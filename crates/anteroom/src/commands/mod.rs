@@ -8,6 +8,7 @@ mod message;
 mod namespace;
 mod pool;
 mod queue;
+mod schedule;
 mod ticket;
 mod token;
 
@@ -37,6 +38,9 @@ pub enum Command {
     /// List, set up, pause and delete queues
     #[command(subcommand)]
     Queue(Box<queue::Command>),
+    /// Set, fire and delete timers that have a name
+    #[command(subcommand)]
+    Schedule(schedule::Command),
     /// Send a message to a mailbox
     Send(message::Send),
     /// Print a mailbox's messages as they come
@@ -66,11 +70,17 @@ pub enum Command {
 }
 
 impl Command {
+    /// Runs the command if it is one that needs no server.
+    pub fn run_offline(&self, out: Output) -> Option<Result<()>> {
+        if let Self::Schedule(schedule::Command::Preview(preview)) = self { Some(preview.run(out)) } else { None }
+    }
+
     pub async fn run(self, cx: &Context<'_>) -> Result<()> {
         match self {
             Self::Job(command) => command.run(cx).await,
             Self::Work(command) => command.run(cx).await,
             Self::Queue(command) => command.run(cx).await,
+            Self::Schedule(command) => command.run(cx).await,
             Self::Send(command) => command.run(cx).await,
             Self::Listen(command) => command.run(cx).await,
             Self::Message(command) => command.run(cx).await,

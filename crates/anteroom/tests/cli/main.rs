@@ -9,5 +9,6 @@ mod lines;
 mod nouns;
 mod peers;
 mod rig;
+mod schedules;
 mod work;
 mod worker;

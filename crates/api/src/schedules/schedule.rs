@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::{Cron, Missed};
-use crate::{Cursor, Duration, Id, Json, Name, Target, TimeZone, Timestamp, Version, values::text::display_as_word};
+use crate::{
+    Cursor, Duration, Id, Json, Name, Tag, Target, TimeZone, Timestamp, Version, values::text::display_as_word,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -88,7 +90,7 @@ pub struct ScheduleStep {
 pub struct ScheduleFilter {
     pub state: Option<ScheduleState>,
     /// Only the schedules whose names start with this.
-    pub prefix: Option<String>,
+    pub prefix: Option<Tag>,
     /// The `next` of the page before.
     pub cursor: Option<Cursor>,
     /// At most this many items: 1 to 1,000, by default 100.

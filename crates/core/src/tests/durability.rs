@@ -74,6 +74,23 @@ impl Caller {
         })
     }
 
+    fn schedule_call(&mut self, name: &str) -> (String, Value) {
+        let targets = [json!({"queue": name}), json!({"mailbox": name})];
+        let mut body = match self.rng.random_range(0..8) {
+            0 => return (format!("DELETE /v1/schedules/{name}"), Value::Null),
+            1 => return (format!("GET /v1/schedules/{name}?wait=1"), Value::Null),
+            2 => return (format!("POST /v1/schedules/{name}/fire"), json!({"step": self.maybe(&[json!("y")])})),
+            3 => json!({"every": "500ms"}),
+            4 => json!({"cron": "* * * * * *", "time_zone": "UTC", "missed": "skip"}),
+            _ => json!({"steps": [
+                {"name": "x", "delay": 0},
+                {"name": "y", "delay": 1, "payload": self.payload(), "target": self.maybe(&targets)},
+            ]}),
+        };
+        (body["target"], body["payload"]) = (json!(targets.choose(&mut self.rng)), self.payload());
+        (format!("PUT /v1/schedules/{name}"), body)
+    }
+
     fn call(&mut self) -> (String, Value) {
         let name = *["a", "b"].choose(&mut self.rng).unwrap();
         let recent = |all: &[String], rng: &mut StdRng| {
@@ -82,6 +99,9 @@ impl Caller {
         let (id, lease) = (recent(&self.ids, &mut self.rng), recent(&self.leases, &mut self.rng));
         let noun = *["jobs", "messages", "tickets", "tokens"].choose(&mut self.rng).unwrap();
         let state = *["dead", "done", "ready", "running"].choose(&mut self.rng).unwrap();
+        if self.rng.random_bool(0.1) {
+            return self.schedule_call(name);
+        }
         match self.rng.random_range(0..100) {
             0..20 => {
                 (format!("POST /v1/queues/{name}/jobs"), (0..self.rng.random_range(1..6)).map(|_| self.job()).collect())

@@ -8,6 +8,7 @@ mod mailboxes;
 mod pools;
 mod queue_faults;
 mod retention;
+mod schedules;
 mod tokens;
 pub mod world;
 

@@ -100,8 +100,12 @@ fn absurd_numbers() {
             }
         }
         for (name, _) in route.parameters("query").into_iter().filter(|(_, schema)| takes_numbers(schema)) {
-            let just_outside: &[_] = if name == "wait" { &["120.001"] } else { &["0", "1001"] };
-            for number in ABSURD_NUMBERS.iter().chain(&["-1", "NaN", "4294967295"]).chain(just_outside) {
+            let just_outside: &[_] = match name {
+                "wait" => &["120.001", "4294967295"],
+                "revision" => &["1.5"],
+                _ => &["0", "1001", "4294967295"],
+            };
+            for number in ABSURD_NUMBERS.iter().chain(&["-1", "NaN"]).chain(just_outside) {
                 assert_names(&with_parameter(example, name, number).send(admin), 422, "invalid", name);
             }
         }

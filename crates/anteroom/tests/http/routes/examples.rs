@@ -46,6 +46,7 @@ pub fn of(route: &Route, objects: &Objects) -> Example {
         ("tokens", "id") => &objects.token,
         ("namespaces", "name") => &objects.namespace,
         ("queues", "queue") | ("mailboxes", "mailbox") | ("pools", "pool" | "name") => name,
+        ("schedules", "name") => name,
         _ => panic!("say here what `{parameter}` is in {}", route.path),
     };
     let query = match route.name.as_str() {
@@ -68,6 +69,8 @@ pub fn of(route: &Route, objects: &Objects) -> Example {
         "SetPool" => json!({"resources": [{"name": "new"}]}),
         "SetResource" => json!({"enabled": false}),
         "JoinPool" => json!({}),
+        "SetSchedule" => json!({"target": {"queue": name}, "steps": [{"name": "a", "delay": "2h"}]}),
+        "FireSchedule" => json!({"step": "default"}),
         "IssueToken" | "SetToken" => json!({"grants": []}),
         _ => Value::Null,
     };
@@ -100,6 +103,9 @@ fn opened_by(route: &str) -> &'static [&'static str] {
         "GetPool" | "ListPools" | "JoinPool" | "ListTickets" => &["pools:join", "pools:manage"],
         "GetResource" | "GetTicket" | "RenewTicket" | "ConfirmTicket" | "EndTicket" => &["pools:join", "pools:manage"],
         "SetPool" | "DeletePool" | "SetResource" | "DeleteResource" => &["pools:manage"],
+
+        "GetSchedule" | "ListSchedules" => &["schedules:read", "schedules:manage"],
+        "SetSchedule" | "FireSchedule" | "CancelSchedule" => &["schedules:manage"],
 
         "IssueToken" | "ListTokens" => &["tokens:issue"],
         // The token aimed at has the `admin` grant, which is beyond a mere issuer.

@@ -11,7 +11,7 @@ const TENANT: &str = "victim-tenant";
 const PRESENT: &str = "lab-present";
 const ABSENT: &str = "lab-absent";
 
-const ACTIONS: [&str; 10] = [
+const ACTIONS: [&str; 12] = [
     "queues:put",
     "queues:work",
     "queues:manage",
@@ -21,6 +21,8 @@ const ACTIONS: [&str; 10] = [
     "mailboxes:manage",
     "pools:join",
     "pools:manage",
+    "schedules:read",
+    "schedules:manage",
     "tokens:issue",
 ];
 
@@ -104,6 +106,8 @@ fn every_example_succeeds_with_each_grant_that_opens_it() {
                     callers.extend((!route.path.starts_with("/v1/namespaces")).then_some("admin"));
                     admin
                 }
+                // Naming a target needs the right to write to it.
+                action if route.name == "SetSchedule" => user_with(&admin, OWNER, &[action, "queues:put"], PRESENT),
                 action => user_with(&admin, OWNER, &[action], PRESENT),
             };
             let reply = example.send(&client);

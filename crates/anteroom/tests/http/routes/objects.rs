@@ -10,7 +10,7 @@ pub const CONTENT: &str = "confidential";
 
 pub struct Objects {
     pub namespace: String,
-    /// Of the queue, the mailbox, the pool and its resource.
+    /// Of the queue, the mailbox, the schedule, the pool and its resource.
     pub name: String,
     pub job: String,
     pub dead_job: String,
@@ -31,6 +31,8 @@ impl Objects {
         let pool = json!({"alive_timeout": "1h", "resources": [{"name": name, "data": CONTENT}]});
         owner.put(&format!("/v1/mailboxes/{name}"), json!({"offline_after": "1h"})).expect(201);
         owner.put(&format!("/v1/pools/{name}"), pool).expect(201);
+        let schedule = json!({"target": {"queue": name}, "payload": CONTENT, "delay": "1h"});
+        owner.put(&format!("/v1/schedules/{name}"), schedule).expect(201);
         let objects = Self {
             namespace: namespace.to_owned(),
             name: name.to_owned(),

@@ -19,7 +19,7 @@ impl Op for ListSchedules {
     }
 
     fn look(&mut self, _: &mut Ran, state: &mut State, caller: &Caller, _: &mut Step) -> Result<Look<Page<Schedule>>> {
-        let asked = Pattern::Prefix(self.query.prefix.clone().unwrap_or_default());
+        let asked = Pattern::Prefix(self.query.prefix.as_deref().unwrap_or_default().to_owned());
         let narrower =
             |granted| [(granted, &asked), (&asked, granted)].into_iter().find(|(wide, narrow)| wide.covers(narrow));
         let patterns = caller.patterns(Noun::Schedules, Action::Read).filter_map(narrower).map(|(_, narrow)| narrow);
