@@ -4,6 +4,7 @@ pub mod anteroom;
 pub mod beanstalkd;
 pub mod bullmq;
 pub mod redis;
+pub mod schedules;
 pub mod timers;
 
 use std::time::{Duration, Instant};

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 
 use super::Client;
 use super::anteroom::{Extra, Queue};
+use super::schedules::Schedules;
 use crate::ledger::Ledger;
 use crate::process::Meter;
 use crate::sample::{Figure, P50, P99, PEAK_MEMORY, SERVER_CPU, Sample};
@@ -20,6 +21,36 @@ const WAIT: Duration = Duration::from_secs(1);
 /// A timer later than this counts as lost.
 const PATIENCE: Duration = Duration::from_secs(30);
 const DAY: Duration = Duration::from_secs(24 * 3600);
+
+/// What stands for a timer in Anteroom.
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Jobs,
+    Schedules,
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Jobs => "Anteroom",
+            Self::Schedules => "Anteroom, a schedule each",
+        }
+    }
+
+    /// Puts `count` timers. `due` gets each payload's number.
+    pub async fn fill(
+        self,
+        queue: &Queue,
+        count: usize,
+        ledger: &Ledger,
+        due: impl Fn(usize) -> Timestamp,
+    ) -> Result<()> {
+        match self {
+            Self::Jobs => queue.fill(count, ledger, |number| Extra::At(due(number))).await,
+            Self::Schedules => Schedules::on(queue, rand::random()).await?.fill(count, ledger, due).await,
+        }
+    }
+}
 
 #[derive(Clone, Copy)]
 pub struct Timers {
@@ -34,11 +65,11 @@ impl Timers {
         Duration::from_secs(1) + Duration::from_micros(150) * self.count as u32
     }
 
-    pub async fn measure(self, queue: &Queue) -> Result<Sample> {
+    pub async fn measure(self, kind: Kind, queue: &Queue) -> Result<Sample> {
         let ledger = Ledger::default();
         let first = Timestamp::from_millisecond((Timestamp::now() + self.lead()).as_millisecond())?;
         let due = |number: usize| first + self.spacing * number as u32;
-        queue.fill(self.count, &ledger, |number| Extra::At(due(number))).await?;
+        kind.fill(queue, self.count, &ledger, due).await?;
         ensure!(Timestamp::now() < first, "putting the timers took more than {:?}", self.lead());
 
         let meter = Meter::start(&queue.server.process)?;
@@ -62,8 +93,12 @@ pub fn describe_workers() -> String {
 }
 
 /// A random time between a day and a year from `now`.
+pub fn distant_time(now: Timestamp) -> Timestamp {
+    now + DAY + random_span(364 * DAY)
+}
+
 pub fn distant(now: Timestamp) -> Extra {
-    Extra::At(now + DAY + random_span(364 * DAY))
+    Extra::At(distant_time(now))
 }
 
 /// A random time in the day before `now`.

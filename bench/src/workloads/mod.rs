@@ -8,12 +8,14 @@ mod idle;
 mod long_line;
 mod one_by_one;
 mod random_order;
+mod schedule_growth;
 mod timer_burst;
 mod timer_stream;
 
 use anyhow::Result;
 use clap::ValueEnum;
 
+use crate::jobs::timers::Kind;
 use crate::options::{Options, Program};
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -26,6 +28,12 @@ pub enum Workload {
     TimerBurst,
     /// Lateness of 1,000 timers a second with 10 million pending, beside BullMQ
     TimerStream,
+    /// The burst of timers, with a schedule for each
+    ScheduleBurst,
+    /// The stream of timers, with a schedule for each and a million pending
+    ScheduleStream,
+    /// Each schedule call among a thousand and among a million, with memory and restart time
+    ScheduleGrowth,
     /// Memory and restart time with 10 million waiting jobs, and with as many timers
     Backlog,
     /// Each queue call at ten times the backlog, history, groups, keys and order keys
@@ -48,7 +56,8 @@ impl Workload {
             Self::OneByOne => &[Anteroom, Redis, Bullmq, Beanstalkd],
             Self::HandOvers => &[Anteroom, Program::Etcd],
             Self::LongLine => &[Anteroom],
-            Self::TimerBurst | Self::TimerStream => &[Anteroom, Bullmq],
+            Self::TimerBurst | Self::TimerStream | Self::ScheduleBurst | Self::ScheduleStream => &[Anteroom, Bullmq],
+            Self::ScheduleGrowth => &[Anteroom],
             Self::Backlog | Self::Growth | Self::Idle => &[Anteroom],
         }
     }
@@ -57,8 +66,11 @@ impl Workload {
         match self {
             Self::Batches => batches::run(options).await,
             Self::OneByOne => one_by_one::run(options).await,
-            Self::TimerBurst => timer_burst::run(options).await,
-            Self::TimerStream => timer_stream::run(options).await,
+            Self::TimerBurst => timer_burst::run(options, Kind::Jobs).await,
+            Self::TimerStream => timer_stream::run(options, Kind::Jobs).await,
+            Self::ScheduleBurst => timer_burst::run(options, Kind::Schedules).await,
+            Self::ScheduleStream => timer_stream::run(options, Kind::Schedules).await,
+            Self::ScheduleGrowth => schedule_growth::run(options).await,
             Self::Backlog => backlog::run(options).await,
             Self::Growth => growth::run(options).await,
             Self::RandomOrder => random_order::run(options).await,
