@@ -108,10 +108,7 @@ impl FromStr for Time {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let refuse = |why: &dyn fmt::Display| {
-            format!(
-                "{} is not a time ({why}): write a date that exists, as 2027-03-01T09:00:00Z or with an offset",
-                quoted(text)
-            )
+            format!("{} is not a time ({why}): write it as 2027-03-01T09:00:00Z or with an offset", quoted(text))
         };
         let standard = printed::standardise(text).map_err(|why| refuse(&why))?;
         let pieces = Pieces::parse(&*standard).map_err(|error| refuse(&error))?;

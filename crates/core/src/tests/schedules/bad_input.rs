@@ -16,7 +16,7 @@ fn a_mistake_in_a_definition_says_how_to_write_it_and_changes_nothing() {
         (cron("0 0 0 1 6 * 2026"), "cron", "a year that is still to come"),
         (json!({"cron": "0 9 * * *"}), "time_zone", "such as \"Europe/Berlin\""),
         (json!({"cron": "0 9 * * *", "time_zone": "Asia/Beijing"}), "time_zone", "write an IANA name"),
-        (json!({"at": "2027-02-30T09:00Z"}), "at", "write a date that exists"),
+        (json!({"at": "2027-02-30T09:00Z"}), "at", "`1..=28`): write it as"),
         (json!({"at": "2027-03-01 09:00"}), "at", "give a `time_zone`"),
         (json!({"at": "2027-03-14 02:30", "time_zone": "America/New_York"}), "at", "choose a time before or after"),
         (json!({"steps": [step("a", ten), step("b", nine)]}), "steps[1].at", "in the order of their times"),
