@@ -1,6 +1,8 @@
 // The waiting page in Chromium. The pool `lab` is attended, and has the one resource `scope`.
 
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 
 /** @typedef {import("../../../testkit/browser/harness.js").Kit} Kit */
@@ -241,6 +243,30 @@ export async function namesStayText(kit) {
   assert.equal(await page.title(), `You have ${name} · ${name}`);
   assert.deepEqual(await page.locator("header p").allTextContents(), [name, `=1+1${name}`]);
   assert.equal(await page.locator("body script, img[src=x], a").count(), 0);
+}
+
+/** @param {Kit} kit */
+export async function ownApplication(kit) {
+  const lab = manager(kit);
+  const token = (await lab.link()).split("#token=")[1];
+  const html = `<!doctype html><h1></h1><button>Confirm</button><script type="module">
+    import { Visit } from "${kit.input.url}/assets/pools.js";
+    const visit = new Visit({ pool: "lab", token: "${token}" });
+    visit.addEventListener("change", () => (document.querySelector("h1").textContent = visit.ticket?.state));
+    document.querySelector("button").onclick = () => visit.confirm();
+    visit.start();
+  </script>`;
+  const site = createServer((_, response) => response.setHeader("Content-Type", "text/html").end(html));
+  await once(site.listen(0, "127.0.0.1"), "listening");
+  const origin = `http://127.0.0.1:${/** @type {import("node:net").AddressInfo} */ (site.address()).port}`;
+  await kit.ask(origin);
+  const [holder] = await lab.join("holder");
+  const page = await kit.open(origin);
+  await says(page, "waiting");
+  await lab.end(holder);
+  await says(page, "offered");
+  await click(page, "Confirm");
+  await says(page, "holding");
 }
 
 /** Leaves screenshots to look at. @param {Kit} kit */

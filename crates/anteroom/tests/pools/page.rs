@@ -27,7 +27,8 @@ fn in_chromium(function: &str) {
     BrowserScript::new("tests/pools/page.js", function).run_with(input, |request| {
         match text(&request) {
             "kill" => server.kill(),
-            _ => server.restart(),
+            "restart" => server.restart(),
+            origin => server.restart_with(&["--cors-origin", origin]),
         }
         Value::Null
     });
@@ -50,6 +51,7 @@ browser_tests! {
     who_closed_the_page_and_comes_back_resumes_or_goes_to_the_back: "comingBack",
     the_page_reconnects_after_a_server_kill: "serverKill",
     the_page_says_why_a_visit_ended_or_a_link_fails: "endings",
+    an_application_on_another_origin_can_use_the_module: "ownApplication",
     names_and_links_stay_text: "namesStayText",
     every_state_fits_a_phone_and_a_desktop_in_both_languages: "looks",
 }
