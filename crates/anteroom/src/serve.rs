@@ -33,7 +33,7 @@ pub struct Serve {
     /// The largest payload, result or error [default: 1MiB]
     #[arg(long, env = "ANTEROOM_MAX_PAYLOAD", value_name = "SIZE", value_parser = one_value, help_heading = LIMITS)]
     max_payload: Option<usize>,
-    /// The largest request body [default: 16MiB]
+    /// The largest request body [default: 16MiB, or twice --max-payload if that is more]
     #[arg(long, env = "ANTEROOM_MAX_REQUEST", value_name = "SIZE", value_parser = one_value, help_heading = LIMITS)]
     max_request: Option<usize>,
     /// The most payloads in one answer [default: 16MiB]
@@ -57,6 +57,9 @@ pub struct Serve {
     /// The most waiting requests of one issued token [default: 90% of --max-waiting]
     #[arg(long, env = "ANTEROOM_MAX_WAITING_PER_TOKEN", value_name = "N", help_heading = LIMITS)]
     max_waiting_per_token: Option<usize>,
+    /// The most webhooks under way [default: a share of the limit on open files, up to 2048]
+    #[arg(long, env = "ANTEROOM_MAX_WEBHOOKS", value_name = "N", value_parser = value_parser!(u16).range(1..), help_heading = LIMITS)]
+    max_webhooks: Option<u16>,
     /// How many done and cancelled jobs a namespace keeps [default: 1000000]
     #[arg(long, env = "ANTEROOM_KEEP_JOBS", value_name = "N", help_heading = LIMITS)]
     keep_jobs: Option<usize>,
@@ -133,7 +136,9 @@ impl Serve {
 
         let mut config = Config::for_this_machine(self.listen, data);
         config.admin_token = std::env::var_os("ANTEROOM_ADMIN_TOKEN").map(|token| token.to_string_lossy().into_owned());
-        set(&mut config.max_request, self.max_request);
+        set(&mut config.max_webhooks, self.max_webhooks.map(usize::from));
+        // A larger payload is of no use unless a request can carry it.
+        config.max_request = self.max_request.unwrap_or(config.max_request.max(2 * self.max_payload.unwrap_or(0)));
         set(&mut config.cors_origins, self.cors_origin);
         set(&mut config.max_connections, self.max_connections.map(|count| count as usize));
         config.max_waiting = self.max_waiting.unwrap_or(Config::waiting_share(config.max_connections));

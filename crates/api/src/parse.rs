@@ -16,6 +16,8 @@ const SHARED_PARAMETERS: [&str; 3] = ["t", "_", "token"];
 pub fn body<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Problem> {
     let text = std::str::from_utf8(bytes)
         .map_err(|error| Problem::new(Code::Malformed, format!("the body is not UTF-8: {error}")))?;
+    // Windows editors save JSON with a byte order mark, which RFC 8259 lets a reader ignore.
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     let text = if text.trim_ascii().is_empty() { "{}" } else { text };
     let mut reader = serde_json::Deserializer::from_str(text);
     match T::deserialize(Strict(&mut reader)) {

@@ -99,7 +99,7 @@ mod tests {
         let claim = ClaimJobs { queue: name.clone(), query: Default::default(), body: Default::default() };
         assert_eq!(Effect::of(&claim), Effect::Once);
         assert_eq!(Effect::of(&read(Some(AckMode::Auto))), Effect::Once);
-        assert_eq!(Effect::of(&IssueToken { body: Default::default() }), Effect::Once);
+        assert_eq!(Effect::of(&IssueToken { body: anteroom_api::Batch::one(Default::default()) }), Effect::Once);
         assert_eq!(Effect::of(&RetryJob { id: Id(1) }), Effect::Once);
         assert_eq!(Effect::of(&DeleteQueue { queue: name.clone() }), Effect::Once);
         assert_eq!(Effect::of(&read(Some(AckMode::First))), Effect::Repeatable);

@@ -19,6 +19,9 @@ use crate::{
     tokens::{self, Caller},
 };
 
+/// The newest history stays however tight memory is, so that a result can be read and a `complete` repeated.
+const KEPT_WHEN_TIGHT: usize = STEP_RECORDS;
+
 /// A call that has passed [`check`](crate::check), with who makes it.
 pub struct Request<O> {
     pub op: O,
@@ -155,9 +158,8 @@ impl Core {
     /// Ends a step: everything that its changes made possible happens in the same commit.
     fn settle(&mut self) {
         self.wake_all();
+        let (jobs, messages) = self.history_limits();
         let Self { state, step, .. } = self;
-        let (jobs, messages) =
-            if step.room.memory_tight { (0, 0) } else { (step.limits.keep_jobs, step.limits.keep_messages) };
         trim_excess(&mut state.jobs, jobs, step);
         trim_excess(&mut state.messages, messages, step);
         self.wake_all();
@@ -180,8 +182,15 @@ impl Core {
         }
     }
 
+    /// How many finished jobs and ended messages may be kept now.
+    fn history_limits(&self) -> (usize, usize) {
+        let most = if self.step.room.memory_tight { KEPT_WHEN_TIGHT } else { usize::MAX };
+        (self.step.limits.keep_jobs.min(most), self.step.limits.keep_messages.min(most))
+    }
+
     fn must_shed(&self) -> bool {
-        self.step.room.memory_tight && self.state.jobs.history().len() + self.state.messages.history().len() > 0
+        let (jobs, messages) = self.history_limits();
+        self.state.jobs.history().len() > jobs || self.state.messages.history().len() > messages
     }
 
     pub fn set_room(&mut self, room: Room) {

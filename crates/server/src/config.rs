@@ -24,6 +24,8 @@ pub struct Config {
     pub max_connections: usize,
     /// Waiting requests, over all namespaces.
     pub max_waiting: usize,
+    /// Webhooks under way, over all namespaces.
+    pub max_webhooks: usize,
     /// Bytes that the records of all namespaces may take.
     pub memory: usize,
     /// New work is refused with fewer free bytes than this.
@@ -35,7 +37,8 @@ impl Config {
     pub fn for_this_machine(listen: String, data: PathBuf) -> Self {
         let files = raise_file_limit();
         // The store and webhooks must always find a free descriptor.
-        let max_connections = files - (files / 4).min(512);
+        let spare = (files / 4).min(512).max(files / 16);
+        let max_connections = files - spare;
         let max_waiting = Self::waiting_share(max_connections);
         Self {
             listen,
@@ -46,6 +49,7 @@ impl Config {
             max_request: 16 << 20,
             max_connections,
             max_waiting,
+            max_webhooks: (spare / 2).clamp(1, 2048),
             memory: installed_memory().and_then(|bytes| usize::try_from(bytes / 2).ok()).unwrap_or(usize::MAX),
             min_free_disk: 64 << 20,
         }

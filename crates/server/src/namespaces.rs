@@ -7,6 +7,7 @@ use anteroom_store::{Store, StoreError};
 use parking_lot::RwLock;
 
 use crate::{
+    Config,
     engine::{Engine, Shared, blocking},
     webhooks::Sender,
 };
@@ -22,8 +23,9 @@ pub struct Namespaces {
 
 impl Namespaces {
     /// Loads every namespace, since any may have timers that must fire.
-    pub async fn load(store: Arc<dyn Store>, shared: Arc<Shared>) -> Result<Self, StoreError> {
-        let sender = Arc::new(Sender::new(Arc::clone(&shared.limits)));
+    pub async fn load(store: Arc<dyn Store>, config: &Config) -> Result<Self, StoreError> {
+        let shared = Arc::new(Shared::new(config));
+        let sender = Arc::new(Sender::new(Arc::clone(&shared.limits), config.max_webhooks));
         let namespaces = Self { store, shared, sender, engines: RwLock::default(), changing: Default::default() };
         let stored = namespaces.store.namespaces()?;
         for name in stored.iter().map(String::as_str).chain([DEFAULT]).filter_map(|name| name.parse().ok()) {
@@ -62,6 +64,9 @@ impl Namespaces {
 
     /// Makes a namespace. Returns whether it is new.
     pub async fn create(&self, name: Name) -> Result<bool, Problem> {
+        if name.trim_ascii().len() != name.len() {
+            return Err(Problem::invalid("name", "it starts or ends with a space, so no header could name it"));
+        }
         self.open(name).await.map_err(|error| store_problem(&error))
     }
 
@@ -69,11 +74,14 @@ impl Namespaces {
         if **name == *DEFAULT {
             return Err(Problem::invalid("name", "the namespace `default` always exists, and cannot be deleted"));
         }
-        let _alone = self.changing.lock().await;
+        let alone = self.changing.lock().await;
         let engine = self.engines.write().remove(name).ok_or_else(|| Problem::not_found("namespace", name))?;
         engine.close().await;
-        let (store, name) = (Arc::clone(&self.store), name.clone());
-        blocking(move || store.delete(&name)).await.map_err(|error| store_problem(&error))
+        let (store, own_name) = (Arc::clone(&self.store), name.clone());
+        let Err(error) = blocking(move || store.delete(&own_name)).await else { return Ok(()) };
+        // It would be back at the next start, so it is back now, and the call can be repeated.
+        drop(alone);
+        Err(store_problem(&self.open(name.clone()).await.err().unwrap_or(error)))
     }
 
     fn all(&self) -> Vec<Arc<Engine>> {

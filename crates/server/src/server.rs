@@ -14,7 +14,6 @@ use tokio::net::{TcpListener, TcpSocket};
 use crate::{
     Config,
     data_folder::DataFolder,
-    engine::Shared,
     http::{self, App},
     namespaces::Namespaces,
 };
@@ -59,7 +58,7 @@ impl Server {
             .await
             .map_err(|cause| StartError::Listen { address: config.listen.clone(), cause })?;
         let store = Arc::new(SqliteStore::open(&folder.namespaces())?);
-        let namespaces = Namespaces::load(store, Arc::new(Shared::new(&config))).await?;
+        let namespaces = Namespaces::load(store, &config).await?;
 
         let url = format!("http://{}", reachable(address));
         folder.record_address(&url)?;

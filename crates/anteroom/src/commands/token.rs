@@ -1,10 +1,10 @@
 //! `anteroom token`
 
 use anteroom_api::{
-    Duration, Id, Tag,
+    Batch, Duration, Id, Tag,
     tokens::{GetToken, Grant, IssueToken, ListTokens, NewToken, Revocation, RevokeToken, SetToken, TokenChanges},
 };
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 
 use super::{Context, Limit};
 
@@ -53,8 +53,14 @@ impl Command {
     pub async fn run(self, cx: &Context<'_>) -> Result<()> {
         match self {
             Self::Create { grants: Grants { grants }, user, expires_in } => {
-                let token =
-                    cx.client.call(IssueToken { body: NewToken { user, grants: Some(grants), expires_in } }).await?;
+                let body = Batch::one(NewToken { user, grants: Some(grants), expires_in });
+                let token = cx
+                    .client
+                    .call(IssueToken { body })
+                    .await?
+                    .items
+                    .pop()
+                    .context("the server's answer has no token")?;
                 cx.out.outcome(&token, token.token.as_deref().unwrap_or_default())?;
                 cx.out.hint(format!("This is the secret of token {}. It is not shown again.", token.id));
                 Ok(())

@@ -5,7 +5,7 @@ mod roster;
 use std::{io, path::PathBuf};
 
 use anteroom_api::{
-    Duration, Id, Name, Pattern, Tag,
+    Batch, Duration, Id, MAX_BATCH, Name, Pattern, Tag,
     pools::GetPool,
     spreadsheet,
     tokens::{Action, Grant, IssueToken, NewToken, Noun, Revocation, RevokeToken},
@@ -100,13 +100,19 @@ impl Invite {
 
     async fn issue(&self, cx: &Context<'_>, page: &Url, invitations: &mut [Invitation<'_>]) -> Result<()> {
         let grant = Grant::On { noun: Noun::Pools, names: Pattern::Exact(self.pool.clone()), action: Action::Join };
-        for invitation in invitations {
-            let (user, grants) = (Some(invitation.user.clone()), Some(vec![grant.clone()]));
-            let token =
-                cx.client.call(IssueToken { body: NewToken { user, grants, expires_in: self.expires_in } }).await?;
-            let secret = token.token.context("the server's answer has no token")?;
-            invitation.token_id = Some(token.id);
-            invitation.link.insert(page.clone()).set_fragment(Some(&format!("token={secret}")));
+        for invitations in invitations.chunks_mut(MAX_BATCH) {
+            let new = |invitation: &Invitation<'_>| NewToken {
+                user: Some(invitation.user.clone()),
+                grants: Some(vec![grant.clone()]),
+                expires_in: self.expires_in,
+            };
+            let tokens =
+                cx.client.call(IssueToken { body: Batch::many(invitations.iter().map(new).collect()) }).await?;
+            for (invitation, token) in invitations.iter_mut().zip(tokens.items) {
+                let secret = token.token.context("the server's answer has no token")?;
+                invitation.token_id = Some(token.id);
+                invitation.link.insert(page.clone()).set_fragment(Some(&format!("token={secret}")));
+            }
         }
         Ok(())
     }

@@ -40,7 +40,8 @@ async fn a_call_that_is_unsafe_to_repeat_is_sent_once() {
     let rig = Rig::new();
     let peer = Peer::lossy(rig.server.address(), |_| true);
     let client = Client::new(&peer.url, &rig.server.admin_token()).unwrap();
-    let error = client.call(IssueToken { body: Default::default() }).await.unwrap_err();
+    let error =
+        client.call(IssueToken { body: anteroom_client::api::Batch::one(Default::default()) }).await.unwrap_err();
     assert!(matches!(error, Error::OutcomeUnknown(_)), "{error:?}");
     assert_eq!(rig.server.admin().list("/v1/tokens").len(), 1);
 }

@@ -81,6 +81,8 @@ pub struct Job {
     pub queue: Option<Name>,
     /// Attempts begun so far.
     pub attempt: Option<u16>,
+    /// Only on a cancelled job: whether a worker had ever been given it.
+    pub handed_out: Option<bool>,
     pub due_at: Option<Timestamp>,
     /// When the running attempt began.
     pub started_at: Option<Timestamp>,

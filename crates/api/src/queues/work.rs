@@ -24,6 +24,9 @@ pub struct Claimed {
     pub jobs: Vec<ClaimedJob>,
     /// The leases in `complete` that no longer held their jobs.
     pub refused: Vec<Lease>,
+    /// True if there are no `jobs` only because a rate or concurrency limit holds them back. Otherwise left out.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub held_back: bool,
 }
 
 #[skip_serializing_none]

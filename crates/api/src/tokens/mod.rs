@@ -7,11 +7,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::{Duration, Id, Page, Paging, Tag, Timestamp, call::calls};
+use crate::{Batch, Duration, Id, Page, Paging, Tag, Timestamp, call::calls};
 
 calls! {
-    /// Make a token. Its secret is shown in this answer alone.
-    IssueToken: POST "/v1/tokens" () body(NewToken) => Issues Token;
+    /// Make one token or a batch. Each secret is shown in this answer alone.
+    IssueToken: POST "/v1/tokens" () body(Batch<NewToken>) => Issues Batch<Token>;
     /// List the tokens that the caller may revoke, oldest first.
     ListTokens: GET "/v1/tokens" () query(Paging) => Answers Page<Token>;
     /// Read a token, without its secret.

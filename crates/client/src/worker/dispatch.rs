@@ -7,7 +7,7 @@ use std::{collections::HashSet, sync::Arc, time::Duration};
 
 use anteroom_api::{
     self as api, Lease, MAX_BATCH, Wait,
-    queues::{Claim, ClaimJobs, Claimed, GetQueue},
+    queues::{Claim, ClaimJobs, Claimed},
 };
 use tokio::{
     select,
@@ -165,7 +165,7 @@ impl Dispatcher<'_> {
             Answer::Claimed(_) | Answer::Empty => Lane::default(),
         };
         match answer {
-            Answer::Claimed(Claimed { jobs, refused }) => {
+            Answer::Claimed(Claimed { jobs, refused, .. }) => {
                 self.has_reached_server = true;
                 if !self.worker.stopper.draining.is_cancelled() && std::mem::take(&mut self.is_cut_off) {
                     tracing::info!("the server is back");
@@ -236,7 +236,7 @@ impl Worker {
         };
         select! {
             answer = answered => answer.map(Answer::Claimed),
-            () = self.patience_ends() => Ok(Answer::Claimed(Claimed { jobs: Vec::new(), refused: leases() })),
+            () = self.patience_ends() => Ok(Answer::Claimed(Claimed { refused: leases(), ..Claimed::default() })),
         }
     }
 
@@ -244,11 +244,11 @@ impl Worker {
         let answered = async {
             hold_back(pause).await;
             let began = Instant::now();
-            let is_last = self.until_empty && is_idle && !self.has_jobs_held_back().await?;
+            let may_leave = self.until_empty && is_idle;
             let wait = if self.until_empty { SHORT_POLL } else { LONG_POLL };
-            let claimed = self.client.call(self.claim(slots, (!is_last).then_some(wait), None)).await?;
+            let claimed = self.client.call(self.claim(slots, (!may_leave).then_some(wait), None)).await?;
             if claimed.jobs.is_empty() {
-                if is_last {
+                if may_leave && !claimed.held_back {
                     return Ok(Answer::Empty);
                 }
                 sleep_until(began + SHORTEST_EMPTY_POLL).await;
@@ -263,15 +263,6 @@ impl Worker {
             biased;
             answer = answered => answer,
             () = abandoned => Ok(Answer::Empty),
-        }
-    }
-
-    /// Whether jobs are ready, which a claim alone cannot tell while a rate or concurrency limit holds them back.
-    async fn has_jobs_held_back(&self) -> Result<bool, Error> {
-        match self.client.call(GetQueue { queue: self.queue.clone() }).await {
-            Ok(queue) => Ok(queue.counts.ready > 0 && !queue.paused),
-            Err(Error::Refused(_)) => Ok(false),
-            Err(error) => Err(error),
         }
     }
 }

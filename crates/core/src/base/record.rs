@@ -105,4 +105,9 @@ pub trait Record: Encode<()> + for<'a> Decode<'a, ()> + Send + Sized + 'static {
     fn weight(&self) -> usize {
         200
     }
+
+    /// About how much memory the index takes that belongs to no single record.
+    fn index_weight(_index: &Self::Index) -> usize {
+        0
+    }
 }

@@ -204,7 +204,7 @@ impl<R: Record + HasKind> AnyTable for Table<R> {
     }
 
     fn weight(&self) -> usize {
-        self.derived.weight
+        self.derived.weight + R::index_weight(&self.derived.index)
     }
 
     fn history(&self) -> &History {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anteroom_api::{Id, Tag, Timestamp, queues::JobState};
 
 use super::{
-    chains::Chains,
+    chains::{Chain, Chains, Offer},
     job::{Class, Job, SharedClass},
     shares::{Part, Shares},
 };
@@ -16,6 +16,8 @@ pub struct Books {
     books: Map<Id, Box<Book>>,
     /// The webhook queues that have a job to send now.
     pub due_webhooks: Sorted<Id>,
+    /// About how much memory the priorities and groups of all queues take.
+    pub weight: usize,
     classes: Recent<Arc<Class>>,
 }
 
@@ -29,7 +31,15 @@ impl Books {
     }
 
     pub fn close(&mut self, queue: Id) {
-        self.books.remove(&queue);
+        self.weight -= self.books.remove(&queue).map_or(0, |book| book.counted_weight);
+    }
+
+    /// Lets a queue's idle groups go, and weighs the rest.
+    pub fn tidy(&mut self, queue: Id, now_micros: i64) {
+        let book = self.books.entry(queue).or_default();
+        book.shares.retire_idle_lanes(now_micros);
+        self.weight =
+            self.weight + book.shares.weight() - std::mem::replace(&mut book.counted_weight, book.shares.weight());
     }
 
     pub fn share(&mut self, class: &Class) -> SharedClass {
@@ -44,6 +54,11 @@ pub struct Book {
     pub timers: Sorted<(Timestamp, Id)>,
     pub shares: Shares,
     pub chains: Chains,
+    /// The jobs that one more lost lease would make dead. A worker that runs several jobs takes them all down with one,
+    /// so these run one at a time.
+    suspects: Chain,
+    /// What `shares` is counted as in the weight of all books.
+    counted_weight: usize,
     /// The scheduled and ready jobs that have a key.
     pub waiting_keys: Sorted<(Tag, Id)>,
     pub by_key: Sorted<(Tag, Id)>,
@@ -82,8 +97,10 @@ impl Book {
                 self.timers.set((job.due, id), member);
                 None
             }
-            // A job with an order key is offered by its chain.
-            JobState::Ready if job.order_key().is_some() || job.is_held() => Some(Part::Ready(None)),
+            // A job in a chain is offered by that chain.
+            JobState::Ready if job.order_key().is_some() || job.is_suspect() || job.is_held() => {
+                Some(Part::Ready(None))
+            }
             JobState::Ready => Some(Part::Ready(Some((job.due, id)))),
             JobState::Running => Some(Part::Running),
             JobState::Done | JobState::Dead | JobState::Cancelled => return,
@@ -94,8 +111,22 @@ impl Book {
         if let Some(key) = job.key().filter(|_| state != JobState::Running) {
             self.waiting_keys.set((key.clone(), id), member);
         }
+        let Self { shares, chains, suspects, .. } = self;
+        let mut to_workers =
+            |id, offer: Offer, member| shares.set(&offer.class, Part::Offer((offer.due, id)), member, now_micros);
+        if state == JobState::Running && job.is_suspect() {
+            suspects.change(|suspects| suspects.count_running(member), &mut to_workers);
+        }
+        let mut pass_on = |id, offer: Offer, member: bool| match offer.is_suspect {
+            true => {
+                suspects.change(|suspects| suspects.members.put(id, member.then_some(Some(offer))), &mut to_workers)
+            }
+            false => to_workers(id, offer, member),
+        };
         if let Some(order_key) = job.order_key() {
-            self.chains.set(order_key, id, job, member, &mut self.shares, now_micros);
+            chains.set(order_key, id, job, member, pass_on);
+        } else if state == JobState::Ready && job.is_suspect() && !job.is_held() {
+            pass_on(id, Offer::of(job), member);
         }
     }
 }

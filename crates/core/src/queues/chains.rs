@@ -1,22 +1,30 @@
-//! Order keys: of the unfinished jobs with one key, only the first that was put is offered, and only while none runs.
+//! Jobs that run one at a time: of those in a chain, only the first that was put is offered, and only while none runs.
 
 use anteroom_api::{Id, Tag, Timestamp, queues::JobState};
 
-use super::{
-    job::{Job, SharedClass},
-    shares::{Part, Shares},
-};
+use super::job::{Job, SharedClass};
 use crate::base::{Map, Sorted};
 
-/// Where a ready job stands once it is offered.
-type Offer = (SharedClass, Timestamp);
+/// A ready job, as it is offered to workers.
+#[derive(Clone)]
+pub struct Offer {
+    pub class: SharedClass,
+    pub due: Timestamp,
+    pub is_suspect: bool,
+}
+
+impl Offer {
+    pub fn of(job: &Job) -> Self {
+        Self { class: job.class.clone(), due: job.due, is_suspect: job.is_suspect() }
+    }
+}
 
 #[derive(Default)]
-struct Chain {
+pub struct Chain {
     /// Those that are ready have their offer.
-    members: Sorted<Id, Option<Offer>>,
+    pub members: Sorted<Id, Option<Offer>>,
     /// It need not be the first that runs: a revived job goes back before it.
-    running: u32,
+    pub running: u32,
 }
 
 impl Chain {
@@ -24,30 +32,40 @@ impl Chain {
         let (id, offer) = self.members.first().filter(|_| self.running == 0)?;
         Some((*id, offer.clone()?))
     }
+
+    /// Makes a change, and passes on each offer that it withdraws or makes.
+    pub fn change(&mut self, change: impl FnOnce(&mut Self), mut offer: impl FnMut(Id, Offer, bool)) {
+        let before = self.offered();
+        change(self);
+        let after = self.offered();
+        if before.as_ref().map(|(id, _)| id) != after.as_ref().map(|(id, _)| id) {
+            for (offered, member) in [(before, false), (after, true)] {
+                offered.into_iter().for_each(|(id, offered)| offer(id, offered, member));
+            }
+        }
+    }
+
+    pub fn count_running(&mut self, member: bool) {
+        self.running = if member { self.running + 1 } else { self.running - 1 };
+    }
 }
 
+/// A chain for each order key that has unfinished jobs.
 #[derive(Default)]
 pub struct Chains(Map<Tag, Chain>);
 
 impl Chains {
-    pub fn set(&mut self, key: &Tag, id: Id, job: &Job, member: bool, shares: &mut Shares, now_micros: i64) {
+    pub fn set(&mut self, key: &Tag, id: Id, job: &Job, member: bool, offer: impl FnMut(Id, Offer, bool)) {
         let chain = self.0.entry(key.clone()).or_default();
-        let before = chain.offered();
-        let offer = (job.state() == JobState::Ready).then(|| (job.class.clone(), job.due));
-        chain.members.put(id, member.then_some(offer));
-        if job.state() == JobState::Running {
-            chain.running = if member { chain.running + 1 } else { chain.running - 1 };
-        }
-        let after = chain.offered();
+        let change = |chain: &mut Chain| {
+            chain.members.put(id, member.then(|| (job.state() == JobState::Ready).then(|| Offer::of(job))));
+            if job.state() == JobState::Running {
+                chain.count_running(member);
+            }
+        };
+        chain.change(change, offer);
         if chain.members.is_empty() {
             self.0.remove(key);
-        }
-        if before.as_ref().map(|(id, _)| id) != after.as_ref().map(|(id, _)| id) {
-            for (offered, member) in [(before, false), (after, true)] {
-                if let Some((id, (class, due))) = offered {
-                    shares.set(&class, Part::Offer((due, id)), member, now_micros);
-                }
-            }
         }
     }
 

@@ -49,6 +49,12 @@ pub fn has_work(state: &State, queue: Id, step: &Step) -> bool {
     allowance(state, queue, step) > 0 && next_in_line(state, queue, group_limit, step).is_some()
 }
 
+/// After a claim that got nothing: whether that was for a limit, and not for a pause or a lack of jobs.
+pub fn is_held_back(state: &State, queue: Id) -> bool {
+    !state.queues[queue].settings.is_paused()
+        && state.jobs.index().get(queue).is_some_and(|book| book.shares.offers_any())
+}
+
 /// Starts an attempt of the next jobs, and gives each to `take` with the payload that it still lacks.
 ///
 /// `fits` says whether the answer has room for one more payload.

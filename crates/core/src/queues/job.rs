@@ -201,6 +201,11 @@ impl Job {
         self.lease != 0
     }
 
+    /// Whether one more lost lease would make it dead.
+    pub fn is_suspect(&self) -> bool {
+        self.losses + 1 >= life::MAX_LOSSES
+    }
+
     pub fn errors(&self) -> &[Error] {
         self.extra.as_ref().map_or(&[], |extra| &extra.errors)
     }
@@ -279,7 +284,11 @@ impl Record for Job {
                 + text(&extra.source)
         });
         let stage = if matches!(self.stage, Stage::Scheduled | Stage::Ready) { 28 } else { 80 };
-        stage + extra + self.class.group.as_ref().map_or(0, |group| 100 + group.len())
+        stage + extra + self.class.group.as_ref().map_or(0, |group| 24 + group.len())
+    }
+
+    fn index_weight(books: &Books) -> usize {
+        books.weight
     }
 }
 

@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// A job that has lost this many leases is taken to kill its workers.
-const MAX_LOSSES: u8 = 3;
+pub const MAX_LOSSES: u8 = 3;
 
 pub fn insert(
     state: &mut State,

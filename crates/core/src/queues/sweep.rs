@@ -28,7 +28,7 @@ pub fn delete_some(
     })
 }
 
-/// Acts on the jobs that were in state `wanted` when the work was asked for, and have not changed since.
+/// Acts on the jobs in state `wanted` that existed when the work was asked for, unless they have ended since.
 fn each_job(
     state: &mut State,
     queue: Id,
@@ -39,8 +39,10 @@ fn each_job(
     let book = state.queues.get(queue).and(state.jobs.index().get(queue));
     let ids = stretch.of(book.into_iter().flat_map(|book| book.ids(Some(wanted), stretch.after)));
     for id in &ids {
-        let is_covered =
-            |(job, version): (&Job, anteroom_api::Version)| job.state() == wanted && version.stamp < stretch.asked_at;
+        // Progress changes a running job too, so only an ended one is asked when it last changed.
+        let is_covered = |(job, version): (&Job, anteroom_api::Version)| {
+            job.state() == wanted && (!wanted.has_ended() || version.stamp < stretch.asked_at)
+        };
         if state.jobs.versioned(*id).is_some_and(is_covered) {
             act(state, *id);
         }

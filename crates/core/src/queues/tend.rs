@@ -15,12 +15,13 @@ pub fn tend(state: &mut State, id: Id, rung: bool, step: &mut Step) -> Alarms {
     let Some(queue) = state.queues.get(id) else { return clear_deleted(state, id, rung, step) };
     let (keep, rate, is_webhook) = (queue.settings.keep_done(), queue.settings.rate, queue.settings.webhook.is_some());
 
-    state.jobs.index_mut().open(id).shares.retire_idle_lanes();
     let first_timer = |state: &State| state.jobs.index().get(id)?.timers.first_key().copied();
     for _ in 0..STEP_RECORDS {
         let Some((_, job)) = first_timer(state).filter(|(due, _)| *due <= step.clock.wall()) else { break };
         state.jobs.update_unsaved(job, step, |job| job.stage = Stage::Ready);
     }
+
+    state.jobs.index_mut().tidy(id, step.clock.steady_micros());
 
     step.wake(Topic::Of(subject.clone()));
     let is_due_webhook = is_webhook && has_work(state, id, step);
@@ -42,9 +43,8 @@ fn clear_deleted(state: &mut State, id: Id, rung: bool, step: &mut Step) -> Alar
     let jobs: Vec<_> = books.open(id).ids(None, None).take(if rung { STEP_RECORDS / 2 } else { 0 }).collect();
     jobs.into_iter().for_each(|job| life::discard(state, job, step));
 
-    let book = state.jobs.index_mut().open(id);
-    book.shares.retire_idle_lanes();
-    if !book.roster.is_empty() {
+    state.jobs.index_mut().tidy(id, step.clock.steady_micros());
+    if !state.jobs.index_mut().open(id).roster.is_empty() {
         return Alarms::default().and(Some(step.soon()));
     }
     state.jobs.index_mut().close(id);

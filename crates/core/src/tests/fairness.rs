@@ -108,6 +108,7 @@ fn a_new_group_gets_no_head_start_and_a_returning_one_no_debt() {
 
     fill(&mut world, "greedy", 600_000, 1);
     assert!(work(&mut world, 1, 602, |_, _| {})["greedy"] >= 599_000);
+    work(&mut world, 1, 2, |_, _| {});
     fill(&mut world, "greedy", 1000, 1000);
     assert_even(&work(&mut world, 1, 60, |_, _| {}));
 }
@@ -124,8 +125,7 @@ fn groups_that_always_return_with_one_job_cannot_starve_a_long_line() {
             fill(world, &text(&job["group"]), 1000, 1);
         }
     });
-    // Each return is free of debt, which costs the line at most every second turn.
-    assert!(time["line"] >= 400_000 / 4 / 2, "{time:?}");
+    assert_even(&time);
 }
 
 #[test]
@@ -139,4 +139,44 @@ fn ahead_allows_for_the_turns_of_other_groups() {
     let order = world.claim("q", json!({"max": 100}));
     let actual = order.as_array().unwrap().iter().position(|job| job["id"] == tenth).unwrap() as u64;
     assert!(estimate.abs_diff(actual) <= 2, "estimated {estimate}, was {actual}");
+}
+
+#[test]
+fn a_group_that_puts_each_job_after_the_last_is_charged_like_any_other() {
+    let mut world = World::new();
+    fill(&mut world, "backlog", 10, 4000);
+    fill(&mut world, "chain", 200, 1);
+    assert_even(&work(&mut world, 1, 30, |world, job| {
+        if job["group"] == "chain" {
+            fill(world, "chain", 200, 1);
+        }
+    }));
+}
+
+#[test]
+fn time_that_a_group_had_while_nobody_waited_is_no_debt() {
+    let mut world = World::new();
+    fill(&mut world, "early", 0, 1);
+    let job = world.claim("q", json!({}))[0].take();
+    world.pass("10m");
+    fill(&mut world, "late", 1000, 100);
+    fill(&mut world, "early", 1000, 100);
+    world.report(&job, "complete", json!({})).unwrap();
+    assert_even(&work(&mut world, 1, 40, |_, _| {}));
+}
+
+#[test]
+fn groups_that_never_come_back_cannot_starve_a_long_line() {
+    let (mut world, mut groups) = (World::new(), 0..);
+    fill(&mut world, "line", 1000, 1000);
+    groups.by_ref().take(3).for_each(|group| fill(&mut world, &group.to_string(), 1000, 1));
+    let time = work(&mut world, 1, 400, |world, job| {
+        if job["group"] != "line" {
+            fill(world, &groups.next().unwrap().to_string(), 1000, 1);
+        }
+    });
+    // Each newcomer is free of debt, which costs the line at most every second of its turns.
+    assert!(time["line"] >= 400_000 / 4 / 2, "{}", time["line"]);
+    world.claim("q", json!({}));
+    assert!(world.core.state.jobs.index().weight < 8 * 1000, "the lanes of groups that left are gone");
 }

@@ -353,7 +353,7 @@ fn webhook_jobs_go_to_the_server_alone_and_a_restart_costs_them_no_attempt() {
     );
 
     let take = |world: &mut World| {
-        let open = world.submit(TakeDeliveries { after: None }, None, |all| {
+        let open = world.submit(TakeDeliveries { after: None, free: 9, wait: duration("1m") }, None, |all| {
             all.iter().map(|one| json!([one.job.attempt, one.headers()])).collect()
         });
         world.answer(&open)

@@ -152,7 +152,7 @@ fn a_cancel_at_the_due_instant_says_who_won_and_deliveries_agree() {
         world.pass("1m");
         let delivered = world.answer(&claim)["jobs"].take();
         assert_eq!(cancelled["state"], "cancelled");
-        assert_eq!(cancelled["attempt"], delivered.as_array().unwrap().len(), "`attempt` says whether it left");
+        assert_eq!(cancelled["handed_out"], delivered != json!([]));
         assert_eq!(delivered == json!([]), offset < 0);
         if let Some(job) = delivered.get(0) {
             assert_eq!(world.report(job, "complete", json!({})), Err("cancelled"));
@@ -222,4 +222,45 @@ fn a_step_of_the_wall_clock_moves_due_times_and_nothing_else() {
     world.restart();
     assert!(world.put("q", json!({})) > before, "ids keep rising");
     assert_eq!(world.job(&before)["state"], "ready");
+}
+
+#[test]
+fn a_worker_that_runs_many_jobs_at_once_loses_only_the_one_that_kills_it() {
+    for has_order_keys in [false, true] {
+        let mut world = World::new();
+        let job = |payload: &str| json!({"payload": payload, "order_key": has_order_keys.then_some(payload)});
+        world.ok("POST /v1/queues/q/jobs", json!(["a", "poison", "b", "c"].map(job)));
+        for _ in 0..10 {
+            let claim = || Some(world.claim("q", json!({"lease": "10s"}))[0].clone()).filter(|job| !job.is_null());
+            let held: Value = std::iter::from_fn(claim).collect();
+            if !each(&held, "payload").as_array().unwrap().contains(&json!("poison")) {
+                world.claim("q", json!({"max": 0, "complete": each(&held, "lease")}));
+            }
+            world.pass("1m");
+        }
+        assert_eq!(each(&world.get("/v1/queues/q/jobs")["items"], "state"), json!(["done", "dead", "done", "done"]));
+    }
+}
+
+#[test]
+fn receivers_that_hang_always_leave_room_for_another_queue() {
+    let mut world = World::new();
+    let mut free = 40;
+    for (queue, expected) in [("a", 20), ("b", 10), ("c", 5)] {
+        world.ok(
+            &format!("PUT /v1/queues/{queue}"),
+            json!({"webhook": {"url": "https://a.example"}, "concurrency": 999}),
+        );
+        world.ok(&format!("POST /v1/queues/{queue}/jobs"), json!(vec![json!({}); 50]));
+        loop {
+            let take = crate::TakeDeliveries { after: None, free, wait: duration("1s") };
+            let open = world.submit(take, None, |all| json!(all.len()));
+            world.pass("1s");
+            match world.answer(&open).as_u64().unwrap() {
+                0 => break,
+                taken => free -= taken as usize,
+            }
+        }
+        assert_eq!(world.get(&format!("/v1/queues/{queue}"))["counts"]["running"], expected);
+    }
 }

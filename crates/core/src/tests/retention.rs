@@ -74,6 +74,8 @@ fn a_full_server_trims_history_refuses_new_work_and_lets_accepted_work_finish() 
     let mut world = World::new();
     let done = world.put("q", json!({}));
     finish_all(&mut world, "q");
+    world.ok("POST /v1/queues/q/jobs", json!(vec![json!({}); crate::base::STEP_RECORDS]));
+    finish_all(&mut world, "q");
     let dead = world.put("q", json!({}));
     world.put("q", json!({}));
     let jobs = world.claim("q", json!({"max": 2}));
@@ -84,6 +86,7 @@ fn a_full_server_trims_history_refuses_new_work_and_lets_accepted_work_finish() 
     assert_eq!((exists(&mut world, &done), exists(&mut world, &dead)), (false, true));
     world.core.set_room(Room { disk_full: true, ..Room::default() });
     assert_eq!(world.refusal("POST /v1/mailboxes/m/messages", json!({})), "disk_full");
+    assert_eq!(world.report(&jobs[1], "complete", json!({"then": [{"queue": "a"}, {"queue": "b"}]})), Err("disk_full"));
     world.report(&jobs[1], "complete", json!({"result": 1, "then": [{"queue": "next", "payload": 2}]})).unwrap();
     assert_eq!(world.claim_payloads("next"), json!([2]));
 }

@@ -106,3 +106,19 @@ fn one_token_has_a_bounded_number_of_waiting_requests() {
     assert_eq!(world.refusal("POST /v1/queues/q/jobs?wait=1m", json!({})), "too_many_waiting");
     assert!(world.is_waiting(&first), "the refused put changed nothing");
 }
+
+#[test]
+fn a_token_cannot_put_those_it_issued_out_of_reach_or_revoke_stronger_ones_through_their_issuer() {
+    let mut world = World::new();
+    let [(first, issuer), _, (_, last)] = lineage(&mut world);
+    let weak = world.issue(json!({"grants": ["tokens:issue"]})).1;
+    world.ok(&format!("PUT /v1/tokens/{first}"), json!({"grants": ["tokens:issue"]}));
+    assert_eq!(
+        world.acting_as(weak, |world| world.refusal(&format!("DELETE /v1/tokens/{first}"), Value::Null)),
+        "forbidden"
+    );
+    world.acting_as(issuer, |world| world.ok(&format!("DELETE /v1/tokens/{first}?keep_issued=true"), Value::Null));
+    assert!(works(&mut world, last));
+    world.ok(&format!("DELETE /v1/tokens/{first}"), Value::Null);
+    assert!(!works(&mut world, last));
+}

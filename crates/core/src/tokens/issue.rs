@@ -1,67 +1,81 @@
-//! Making a token.
+//! Making tokens.
 
 use anteroom_api::{
-    Code, Problem,
-    tokens::{self as api, IssueToken},
+    Batch,
+    tokens::{self as api, Grant, IssueToken, NewToken},
 };
 
 use super::{
-    Caller, Token, TokenHash,
+    Token, TokenHash,
     credential::mint,
     token::{authorize_grants, check_grants, lineage},
 };
-use crate::{
-    base::{Limits, Look, Op, Ran, Result, Step, limits::positive},
-    state::State,
-};
+use crate::{base::Steady, prelude::*};
 
 /// Every call walks its token's issuers.
 const MAX_ISSUERS: usize = 8;
 
 impl Op for IssueToken {
-    type Output = api::Token;
+    type Output = Batch<api::Token>;
 
     fn check(&self, _: &Limits) -> Result<()> {
-        check_grants(self.body.grants.as_deref().unwrap_or_default())?;
-        positive("expires_in", self.body.expires_in)
+        self.body.check(|new| {
+            check_grants(new.grants.as_deref().unwrap_or_default())?;
+            positive("expires_in", new.expires_in)
+        })
     }
 
     fn authorize(&self, _: &State, caller: &Caller) -> Result<()> {
-        authorize_grants(caller, self.body.grants.as_deref().unwrap_or_default())
+        caller.require_grant(&Grant::IssueTokens)?;
+        self.body.check(|new| authorize_grants(caller, new.grants.as_deref().unwrap_or_default()))
     }
 
-    fn run(&mut self, state: &mut State, caller: &Caller, step: &mut Step) -> Result<Ran> {
+    // The secrets exist only in the answer, so there is no `run`.
+    fn look(
+        &mut self,
+        ran: &mut Ran,
+        state: &mut State,
+        caller: &Caller,
+        step: &mut Step,
+    ) -> Result<Look<Self::Output>> {
         step.admit()?;
-        let limit = caller.rights.expires_at;
-        let expires_at = self.body.expires_in.map(|period| step.now() + period).or(limit);
-        if let Some(limit) = limit.filter(|limit| expires_at > Some(*limit)) {
-            let detail = format!("the new token would outlive this one, which expires at {}", step.clock.shown(limit));
-            return Err(Problem::new(Code::Forbidden, detail).at("expires_in"));
-        }
         if lineage(state, caller.token).count() >= MAX_ISSUERS {
             let detail = format!("tokens may be issued by tokens only {MAX_ISSUERS} deep: ask an earlier issuer");
             return Err(Problem::new(Code::Forbidden, detail));
         }
-
-        let id = step.next_id();
-        let text = mint(id, step);
-        let mut token = Token {
-            hash: TokenHash::of(&text),
-            user: self.body.user.take().unwrap_or_else(|| id.to_string().parse().expect("an id is a valid tag")),
-            grants: self.body.grants.clone().unwrap_or_default(),
-            created_at: step.clock.wall(),
-            expires_at,
-            issuer: caller.token,
-            retired: false,
-            rights: None,
-        };
-        token.derive_rights();
-        state.tokens.insert_as(id, token, step);
-        Ok(Ran::of(vec![id], true).showing(Some(text)))
+        self.body.check(|new| match caller.rights.expires_at {
+            Some(limit) if expiry(new, caller, step) > Some(limit) => {
+                let detail =
+                    format!("the new token would outlive this one, which expires at {}", step.clock.shown(limit));
+                Err(Problem::new(Code::Forbidden, detail).at("expires_in"))
+            }
+            _ => Ok(()),
+        })?;
+        ran.created = true;
+        Look::answer(self.body.answer(self.body.items.iter().map(|new| issue(state, new, caller, step)).collect()))
     }
+}
 
-    fn look(&mut self, ran: &mut Ran, state: &mut State, _: &Caller, step: &mut Step) -> Result<Look<api::Token>> {
-        let id = ran.ids[0];
-        Look::answer(api::Token { token: ran.secret.take(), ..state.tokens[id].view(id, &step.clock) })
-    }
+fn expiry(new: &NewToken, caller: &Caller, step: &Step) -> Option<Steady> {
+    new.expires_in.map(|period| step.now() + period).or(caller.rights.expires_at)
+}
+
+fn issue(state: &mut State, new: &NewToken, caller: &Caller, step: &mut Step) -> api::Token {
+    let id = step.next_id();
+    let text = mint(id, step);
+    let mut token = Token {
+        hash: TokenHash::of(&text),
+        user: new.user.clone().unwrap_or_else(|| id.to_string().parse().expect("an id is a valid tag")),
+        grants: new.grants.clone().unwrap_or_default(),
+        created_at: step.clock.wall(),
+        expires_at: expiry(new, caller, step),
+        issuer: caller.token,
+        retired: false,
+        was_changed: false,
+        rights: None,
+    };
+    token.derive_rights();
+    let shown = api::Token { token: Some(text), ..token.view(id, &step.clock) };
+    state.tokens.insert_as(id, token, step);
+    shown
 }

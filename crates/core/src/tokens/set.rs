@@ -26,6 +26,7 @@ impl Op for SetToken {
         find(state, self.id, caller)?;
         state.tokens.update(self.id, step, |token| {
             token.grants.clone_from(&self.body.grants);
+            token.was_changed = true;
             token.derive_rights();
         });
         Ok(Ran::default())

@@ -39,6 +39,9 @@ pub struct Token {
     /// Revoked, but kept for the sake of the tokens that it issued.
     #[n(6)]
     pub retired: bool,
+    /// Its grants have been replaced, so those that it issued may be stronger than it is now.
+    #[n(7)]
+    pub was_changed: bool,
     /// What callers with this token share.
     #[cbor(skip)]
     pub rights: Option<Arc<Rights>>,
@@ -51,7 +54,7 @@ impl Token {
     }
 
     /// Whether it is no stronger and no longer-lived than the caller's own.
-    fn is_within(&self, caller: &Caller) -> bool {
+    pub fn is_within(&self, caller: &Caller) -> bool {
         let outlives = caller.rights.expires_at.is_some_and(|limit| self.expires_at.is_none_or(|at| at > limit));
         !outlives && self.grants.iter().all(|grant| caller.covers(grant))
     }

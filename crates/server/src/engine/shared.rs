@@ -26,6 +26,7 @@ pub struct Shared {
     pub(super) memory_tightened: Notify,
     memory_budget: usize,
     memory_used: AtomicUsize,
+    warned_in_minute: AtomicU64,
     min_free_disk: u64,
     loads: AtomicU64,
     started: Instant,
@@ -41,6 +42,7 @@ impl Shared {
             memory_tightened: Notify::new(),
             memory_budget: config.memory,
             memory_used: AtomicUsize::new(0),
+            warned_in_minute: AtomicU64::new(0),
             min_free_disk: config.min_free_disk,
             loads: AtomicU64::new(0),
             started: Instant::now(),
@@ -73,7 +75,16 @@ impl Shared {
             let before = self.memory_used.fetch_add(change, Relaxed);
             if !self.is_tight(before) && self.is_tight(before.wrapping_add(change)) {
                 self.memory_tightened.notify_waiters();
+                self.warn_of_memory();
             }
+        }
+    }
+
+    /// At most once a minute, since trimming makes memory tight again and again.
+    fn warn_of_memory(&self) {
+        let minute = 1 + self.started.elapsed().as_secs() / 60;
+        if self.warned_in_minute.swap(minute, Relaxed) != minute {
+            tracing::warn!("memory is near its budget (--memory): trimming history, and past it refusing new work");
         }
     }
 

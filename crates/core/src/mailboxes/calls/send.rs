@@ -38,6 +38,11 @@ impl Op for SendMessages {
         send(&letters, self.query.wait, state, caller, step)
     }
 
+    fn enter(&mut self, _: &Ran, _: &mut State, _: &mut Step) {
+        // The payloads are in the log now, and must not stay in memory for as long as the call waits.
+        self.body.items = Vec::new();
+    }
+
     fn look(&mut self, ran: &mut Ran, state: &mut State, _: &Caller, step: &mut Step) -> Result<Look<Self::Output>> {
         answer(&self.body, ran, state, step)
     }
@@ -63,6 +68,11 @@ impl Op for SendToMany {
     fn run(&mut self, state: &mut State, caller: &Caller, step: &mut Step) -> Result<Ran> {
         let letters = self.body.items.iter().map(|new| Ok((resolve(&new.mailbox, caller, Action::Send)?, new.into())));
         send(&letters.collect::<Result<Vec<_>>>()?, self.query.wait, state, caller, step)
+    }
+
+    fn enter(&mut self, _: &Ran, _: &mut State, _: &mut Step) {
+        // Likewise, but rights to the mailboxes are checked again during the wait.
+        self.body.items.iter_mut().for_each(|new| new.payload = Json::default());
     }
 
     fn look(&mut self, ran: &mut Ran, state: &mut State, _: &Caller, step: &mut Step) -> Result<Look<Self::Output>> {

@@ -12,7 +12,7 @@ use crate::{
     queues::{
         Job,
         access::{Hold, check_lease},
-        hand_out::{Terms, hand_out},
+        hand_out::{Terms, hand_out, is_held_back},
         job::LeaseEnd,
         life, queue,
     },
@@ -64,7 +64,8 @@ impl Op for ClaimJobs {
                     draft
                         .load::<Job>(id, payload, place, |answer, place, payload| answer.jobs[place].payload = payload);
                 };
-                hand_out(state, queue, terms, &mut draft, fits, take, step);
+                let count = hand_out(state, queue, terms, &mut draft, fits, take, step);
+                draft.answer.held_back = count == 0 && terms.max > 0 && is_held_back(state, queue);
                 Topic::Of(Subject::Queue(queue))
             }
             None => Topic::NewQueue(self.queue.clone()),

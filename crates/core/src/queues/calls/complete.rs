@@ -39,9 +39,12 @@ impl Op for CompleteJob {
     fn run(&mut self, state: &mut State, caller: &Caller, step: &mut Step) -> Result<Ran> {
         if check_lease(state, self.lease, Some(LeaseEnd::Completed), caller)? == Hold::Held {
             each_follower(self, |queue, job| put::check_conflict(state, queue, job, caller))?;
+            // One follower takes this job's place, so it counts as accepted work. More could grow without end.
+            if self.body.then.as_ref().is_some_and(|followers| followers.len() > 1) {
+                step.admit()?;
+            }
             let result = self.body.result.as_ref().map(|result| step.keep(result));
             life::complete(state, self.lease.job, result, step);
-            // These finish work that was accepted, so a full server takes them too.
             each_follower(self, |queue, job| {
                 let queue = queue::ensure(state, queue, step);
                 put::put(state, queue, job, caller, step);

@@ -50,6 +50,11 @@ impl Op for PutJobs {
         Ok(ran)
     }
 
+    fn enter(&mut self, _: &Ran, _: &mut State, _: &mut Step) {
+        // The payloads are in the log now, and must not stay in memory for as long as the call waits.
+        self.body.items = Vec::new();
+    }
+
     fn look(
         &mut self,
         ran: &mut Ran,

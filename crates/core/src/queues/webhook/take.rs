@@ -2,7 +2,11 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use anteroom_api::{MAX_WAIT, Name, queues::ClaimedJob, tokens::Grant};
+use anteroom_api::{
+    Name,
+    queues::{ClaimedJob, JobState},
+    tokens::Grant,
+};
 
 use super::Webhook;
 use crate::{
@@ -22,6 +26,16 @@ const QUEUES: usize = 16;
 pub struct TakeDeliveries {
     /// The queue served last, so that the next call starts after it.
     pub after: Option<Id>,
+    /// How many more deliveries the server has room for.
+    pub free: usize,
+    pub wait: Duration,
+}
+
+/// How many jobs a queue may start now. It never has more under way than it leaves free, so however many receivers
+/// hang, each takes at most half of what the others left.
+fn share(state: &State, queue: Id, free: usize) -> u32 {
+    let running = state.jobs.index().get(queue).map_or(0, |book| book.count(JobState::Running));
+    (free as u64).saturating_sub(running).div_ceil(2).min(PER_TURN.into()) as u32
 }
 
 /// A claimed job, with where to send it.
@@ -50,7 +64,7 @@ impl Op for TakeDeliveries {
     type Output = Vec<Delivery>;
 
     fn wait(&self) -> Option<Duration> {
-        Some(MAX_WAIT)
+        Some(self.wait)
     }
 
     fn authorize(&self, _: &State, caller: &Caller) -> Result<()> {
@@ -65,9 +79,11 @@ impl Op for TakeDeliveries {
             return Ok(Look::Answer(draft));
         }
         let due = &state.jobs.index().due_webhooks;
-        let in_turn = due.after(self.after.as_ref()).chain(due.iter()).take(due.len().min(QUEUES));
+        let in_turn = due.after(self.after.as_ref()).chain(due.iter()).take(due.len()).map(|(id, ())| *id);
+        let in_turn: Vec<_> = in_turn.filter(|queue| share(state, *queue, self.free) > 0).take(QUEUES).collect();
         let limit = step.limits.answer;
-        for queue_id in in_turn.map(|(id, ())| *id).collect::<Vec<_>>() {
+        for queue_id in in_turn {
+            let max = share(state, queue_id, self.free.saturating_sub(draft.answer.len()));
             let queue = &state.queues[queue_id];
             let (name, webhook) = (queue.name.clone(), Arc::new(queue.settings.webhook.clone().unwrap_or_default()));
             let fits = |draft: &Draft<Vec<Delivery>>, payload| draft.has_room(payload, limit);
@@ -76,7 +92,7 @@ impl Op for TakeDeliveries {
                 draft.answer.push(Delivery { queue_id, queue: name.clone(), job, webhook: Arc::clone(&webhook) });
                 draft.load::<Job>(id, payload, place, |all, place, payload| all[place].job.payload = payload);
             };
-            hand_out(state, queue_id, Terms { max: PER_TURN, lease: None, is_own: true }, &mut draft, fits, take, step);
+            hand_out(state, queue_id, Terms { max, lease: None, is_own: true }, &mut draft, fits, take, step);
         }
         Ok(if draft.answer.is_empty() { Look::Park(Park::on(Topic::Webhooks)) } else { Look::Answer(draft) })
     }
