@@ -1,0 +1,74 @@
+//! What the organiser can do, through the site's API and through its page.
+
+use std::{
+    io::{BufRead, BufReader},
+    process::{Command, Stdio},
+    thread,
+};
+
+use anteroom_testkit::{BrowserScript, text};
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::json;
+
+use crate::site::{BINARY, EXAMPLE, Site, game, history};
+
+#[test]
+#[ignore = "needs Python"]
+fn publishing_checks_the_game_happens_once_and_follows_the_clock() {
+    let site = Site::start();
+    let empty = site.create(json!({"title": "Empty", "kind": "arena", "starts_at": "2099-01-01T00:00Z"}));
+    let refusal = site.instances[0].api.post(&format!("/api/games/{empty}/publish"), json!({})).expect(422);
+    assert!(text(&refusal["detail"]).contains("a question and a player"));
+    let backwards = site.create(game("tower", 600, 60));
+    site.press(0, backwards, "publish");
+    assert!(text(&site.game_when(backwards, "/state", "draft")["problem"]).contains("before `start`"));
+
+    let late = site.create(game("tower", -60, 3600));
+    thread::scope(|scope| {
+        for instance in [0, 1, 0, 1] {
+            let site = &site;
+            scope.spawn(move || site.press(instance, late, "publish"));
+        }
+    });
+    assert_eq!(history(&site.game_when(late, "/state", "running")), "published, started");
+    for kind in ["tower", "arena"] {
+        let over = site.create(game(kind, -60, -30));
+        site.press(1, over, "publish");
+        assert_eq!(history(&site.game_when(over, "/notice/state", "done")), "published, finished");
+    }
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn a_running_game_that_is_withdrawn_edited_and_published_while_the_server_is_away_follows_its_new_times() {
+    let mut site = Site::start();
+    let id = site.create(game("tower", 0, 3600));
+    site.press(0, id, "publish");
+    site.game_when(id, "/state", "running");
+    let edit = |site: &Site| site.instances[1].api.post(&format!("/api/games/{id}/edit"), game("tower", -1, 7200));
+    edit(&site).expect(409);
+
+    site.server.kill();
+    site.press(0, id, "withdraw");
+    let details = edit(&site).expect(200)["details"].take();
+    site.press(1, id, "publish");
+    site.server.restart();
+    assert_eq!(history(&site.game_when(id, "/state", "running")), "published, started, withdrawn, published, started");
+    assert_eq!(site.server.admin().get("/v1/schedules/quiz-game-1").expect(200)["next_at"], details["ends_at"]);
+}
+
+#[test]
+#[ignore = "needs Python and Chromium"]
+fn one_command_starts_the_example_and_its_page_takes_a_game_to_a_dead_letter_and_back() {
+    let mut command = Command::new(format!("{EXAMPLE}/run"));
+    let mut run =
+        command.args(["--ports", "0", "0"]).env("ANTEROOM_BIN", BINARY).stdout(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(run.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let said = lines.by_ref().take_while(|line| !line.starts_with("Open")).filter(|line| line.starts_with("Instance"));
+    let urls: Vec<_> = said.map(|line| line.split_whitespace().nth(2).unwrap().to_owned()).collect();
+
+    let outcome =
+        thread::spawn(move || BrowserScript::new("tests/quiz_game/page.js", "organise").run(json!(urls))).join();
+    kill_process(Pid::from_child(&run), Signal::TERM).unwrap();
+    assert!(run.wait().unwrap().success() && outcome.is_ok());
+}

@@ -1,0 +1,1 @@
+"""A quiz site whose games start and finish by themselves."""

@@ -1,0 +1,105 @@
+"""All that the site has to do with Anteroom: it tells it each game's times, and acts on the steps that fire."""
+
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from .games import Game, Games
+from .web import Client, Refused, Unreachable
+
+STEPS = "quiz-steps"
+NOTICES = "quiz-notices"
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Timers:
+    games: Games
+    anteroom: Client
+
+    def tell(self, game: Game) -> None:
+        """Brings a game's schedule up to date. Any instance may do so at any time: the revision sorts them out."""
+        if not game["untold"]:
+            return
+        path, revision = f"/v1/schedules/quiz-game-{game['id']}", game["revision"]
+        is_draft = game["state"] == "draft"
+        # A game that is published again starts afresh, even if Anteroom never heard of its withdrawal.
+        self.call_unless_overtaken("DELETE", f"{path}?revision={revision if is_draft else revision - 1}")
+        try:
+            schedule = None if is_draft else self.call_unless_overtaken("PUT", path, definition(game))
+        except Refused as refusal:
+            if refusal.status != 422:
+                raise
+            return self.games.send_back(game, f"The times are not right: {refusal.detail}.")
+        if schedule and game["finish_early"]:
+            self.call_unless_overtaken("POST", f"{path}/fire", {"step": "finish", "revision": revision})
+        # A time in the past fires at once, so the answer shows whether the game was over before it was published.
+        self.games.mark_told(game, is_overdue=schedule is not None and schedule["phase"] == "finish")
+
+    def call_unless_overtaken(self, method: str, path: str, body: object = None) -> Any:
+        try:
+            return self.anteroom.call(method, path, body)
+        except Refused as refusal:
+            if refusal.status != 409:
+                raise
+
+    def catch_up(self) -> None:
+        """Tells Anteroom what an instance wrote down but did not get to send."""
+        for game in self.games.select("untold"):
+            self.tell(game)
+        time.sleep(0.5)
+
+    def work(self) -> None:
+        for job in self.anteroom.call("POST", f"/v1/queues/{STEPS}/claim?wait=20s")["jobs"]:
+            verb, report = self.apply(job["payload"]["game"], job["source"]["step"], job["source"]["revision"])
+            self.call_unless_overtaken("POST", f"/v1/leases/{job['lease']}/{verb}", report)
+
+    def apply(self, id: int, step: str, revision: int) -> tuple[str, object]:
+        # The step may be here before the answer to the PUT has been written down.
+        self.tell(self.games.get(id))
+        (self.games.start if step == "start" else self.games.finish)(id, revision)
+        game = self.games.get(id)
+        if game["revision"] != revision:
+            return "fail", {"error": "the game has been withdrawn"}
+        if game["state"] == "publishing":
+            return "release", {}
+        if step == "start":
+            return "complete", {}
+        # The notice is put in the same commit that completes the step, so there is exactly one.
+        notice = {"type": "game.finished", "game": id, "title": game["details"]["title"]}
+        return "complete", {"then": [{"queue": NOTICES, "key": str(id), "payload": notice}]}
+
+    def notice(self, id: int) -> Any:
+        """The job that tells the partner of a game's end, if there is one."""
+        return next(iter(self.anteroom.call("GET", f"/v1/queues/{NOTICES}/jobs?key={id}")["items"]), None)
+
+    def send_notice_again(self, id: int) -> None:
+        if notice := self.notice(id):
+            self.call_unless_overtaken("POST", f"/v1/jobs/{notice['id']}/retry")
+
+
+def definition(game: Game) -> dict[str, Any]:
+    details = game["details"]
+    length = len(details["questions"]) * details["seconds_per_question"]
+    end = {"at": details["ends_at"]} if details["kind"] == "tower" else {"delay": length}
+    return {
+        "target": {"queue": STEPS},
+        "payload": {"game": game["id"]},
+        "revision": game["revision"],
+        "steps": [{"name": "start", "at": details["starts_at"]}, {"name": "finish", **end}],
+    }
+
+
+def keep_doing(task: Callable[[], None]) -> None:
+    while True:
+        try:
+            task()
+        except (Unreachable, Refused) as error:
+            log.warning("%s; trying again", error)
+            time.sleep(0.5)
+        except Exception:
+            log.exception("trying again after an error")
+            time.sleep(0.5)
