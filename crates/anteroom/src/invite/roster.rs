@@ -30,6 +30,7 @@ const NAMES: &[&str] = &["name", "fullname", "student", "studentname", "姓名",
 const NAME_PARTS: &[&str] = &["firstname", "givenname", "lastname", "surname", "familyname", "姓", "名"];
 /// What the first cell of a row under the table begins with.
 const TOTALS: &[&str] = &["total", "totals", "sum", "count", "合计", "总计", "共计", "总人数"];
+const REMARKS: &[&str] = &["note", "notes", "remark", "remarks", "comment", "comments", "备注", "注", "说明", "制表人"];
 
 #[derive(Default, clap::Args)]
 pub struct Columns {
@@ -57,6 +58,10 @@ struct Row {
 impl Row {
     fn cell(&self, column: usize) -> &str {
         self.cells.get(column).map_or("", String::as_str)
+    }
+
+    fn plain_cells(&self) -> impl Iterator<Item = String> {
+        self.cells.iter().map(|cell| plain(cell))
     }
 
     fn headed(&self, headings: &[&str]) -> Vec<usize> {
@@ -94,10 +99,21 @@ pub fn read(text: &str, columns: &Columns) -> Result<Vec<Person>, String> {
 
     let (mut people, mut seen) = (Vec::new(), HashMap::new());
     // A long printed list repeats its header on each page.
-    for row in rows.iter().filter(|row| row.cells != header.cells) {
+    let rows = rows.iter().filter(|row| !row.plain_cells().eq(header.plain_cells()));
+    let (heading, is_guessed) = (header.cell(layout.user), columns.user_column.is_none());
+    let mut all_have_digits = true;
+    for row in rows {
         let person = layout.person(row).map_err(|why| format!("row {} {why}", row.number))?;
+        let has_digit = person.user.contains(char::is_numeric);
+        if is_guessed && all_have_digits && !has_digit && !people.is_empty() && is_prose(&person.user) {
+            return Err(format!(
+                "row {} has `{}` under `{heading}`, which looks like a remark beside the ids above it. Delete the row, \
+                 or if it is a person, confirm the column with --user-column",
+                row.number, person.user
+            ));
+        }
+        all_have_digits &= has_digit;
         if let Some(first) = seen.insert(person.user.to_lowercase(), row.number) {
-            let heading = header.cell(layout.user);
             return Err(format!("rows {first} and {} both have `{}` under `{heading}`", row.number, person.user));
         }
         people.push(person);
@@ -105,7 +121,21 @@ pub fn read(text: &str, columns: &Columns) -> Result<Vec<Person>, String> {
     if people.is_empty() {
         return Err(format!("nobody is listed under the header in row {}", header.number));
     }
+    let counts_rows = people.iter().zip(1_usize..).all(|(person, number)| *person.user == number.to_string());
+    if is_guessed && plain(heading) == "id" && counts_rows {
+        return Err(format!(
+            "column {} (`{heading}`) counts from 1 to {}, so it may only number the rows, and another roster would \
+             have the same users. Name the column that tells people apart with --user-column, even if it is this one",
+            layout.user + 1,
+            people.len()
+        ));
+    }
     Ok(people)
+}
+
+/// Words, as opposed to a login name.
+fn is_prose(id: &str) -> bool {
+    !id.is_ascii() || id.contains([' ', ':'])
 }
 
 /// The first of the rows with the most known headings. Neither `Name:` in a title nor `User` as a role outdoes that.
@@ -175,6 +205,12 @@ impl<'a> Layout<'a> {
         Ok(Self { header, user, name, email: header.headed(EMAILS).first().copied() })
     }
 
+    /// Whether the first cell is one part of a name that has another, as the surname in `Sum,Wing`.
+    fn begins_with_name(&self, row: &Row) -> bool {
+        let is_filled = |column: &usize| *column > 0 && row.cell(*column).contains(char::is_alphabetic);
+        self.header.headed(NAME_PARTS).contains(&0) && self.name.iter().any(is_filled)
+    }
+
     /// An error completes the sentence "row 7 ...".
     fn person(&self, row: &Row) -> Result<Person, String> {
         const IF_NOBODY: &str = "Fill it in, or delete the row if it is not a person";
@@ -186,8 +222,10 @@ impl<'a> Layout<'a> {
                 row.cells.len()
             ));
         }
-        if TOTALS.contains(&plain(row.cell(0)).trim_end_matches(char::is_numeric)) {
-            return Err(format!("begins with `{}`, and looks like a total. Delete it", row.cell(0)));
+        let label = plain(row.cell(0).split([':', '：']).next().unwrap_or_default());
+        let is_footer = TOTALS.contains(&label.trim_end_matches(char::is_numeric)) || REMARKS.contains(&&*label);
+        if is_footer && !self.begins_with_name(row) {
+            return Err(format!("begins with `{}`, and looks like a total or a remark. Delete it", row.cell(0)));
         }
         let user = unwrap_text(row.cell(self.user));
         if user.is_empty() {
@@ -245,6 +283,7 @@ mod tests {
         assert_eq!(expected, [("007".into(), "李雷".into()), ("0420".into(), "Ada King".into())]);
         for saved in [
             "Physics 101, spring;;\r\n;;\r\nSTUDENT ID;Name;\r\n007;李雷;\r\n;;\r\n0420;Ada King;\r\n",
+            "ID,Name\n007,李雷\nid,NAME\n0420,Ada King\n",
             "sep=;\nName;User\n李雷;007\n\nAda King;0420",
             "序号\t姓 名\t学号\r1\t李雷\t007\r序号\t姓 名\t学号\r2\tAda\u{a0}King\t0420\r",
             "Name:,Lab class\n,\"Student\nNo.\",Full name\n,\"=\"\"007\"\"\", 李雷 \n,'0420\u{200b},\"Ada King\"\n",
@@ -265,6 +304,10 @@ mod tests {
             ("id,name\n,Ada\n", "row 2 has nothing under `id`"),
             ("id,name\n1,Ada\nPrinted on Monday\n", "row 3 has nothing under `name`"),
             ("id,name\n1,Ada\nTotal:,1\n", "row 3 begins with `Total:`"),
+            ("ID,Name\n1,Ada\n2,Bo\n", "column 1 (`ID`) counts from 1 to 2"),
+            ("学号,姓名\n007,李雷\n备注,以上为一班\n", "row 3 begins with `备注`"),
+            ("学号,姓名\n007,李雷\n任课教师,王芳\n", "row 3 has `任课教师` under `学号`"),
+            ("Surname,First name,ID\nKing,Ada,007\nSum,,1\n", "row 3 begins with `Sum`"),
             ("id,name\n2.02701E+11,Ada\n", "row 2 has `2.02701E+11`"),
             ("id,name\n#N/A,Ada\n", "row 2 has `#N/A`"),
             ("name,id\nKing, Ada,1\n", "row 2 has something in column 3"),
@@ -281,6 +324,14 @@ mod tests {
         assert_eq!(people("Name,Role\nAda,User\nBo,User\n").len(), 2);
         assert_eq!(people("Name:,Physics\nID\n007\n"), [("007".into(), String::new())]);
         assert_eq!(people("ID,Name\n007,\n"), [("007".into(), String::new())]);
+    }
+
+    #[test]
+    fn people_who_resemble_a_total_or_a_row_number_are_people() {
+        assert_eq!(people("Surname,First name,ID\nSum,Wing,007\n"), [("007".into(), "Sum Wing".into())]);
+        assert_eq!(people("ID,Name\n1,Ada\n3,Bo\nteacher,Cy\n").len(), 3);
+        let columns = Columns { user_column: Some("ID".into()), name_column: None };
+        assert_eq!(read("ID,Name\n1,Ada\n2,Bo\n", &columns).unwrap().len(), 2);
     }
 
     #[test]

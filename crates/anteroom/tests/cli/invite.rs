@@ -63,3 +63,13 @@ fn the_history_is_printed_as_csv() {
     let table = rig.run("ticket list 物理 --csv --resource scope").ok();
     assert!(table.starts_with("\u{feff}id,pool,state,user,") && table.contains(",物理,holding,'=1+1,"), "{table}");
 }
+
+#[test]
+fn a_formula_after_a_semicolon_or_tab_stays_text() {
+    let rig = lab();
+    rig.run("ticket join 物理 --user x;=1+1;").ok();
+    assert!(rig.run("ticket list 物理 --csv").ok().contains(",holding,x;'=1+1;,x;'=1+1;,"));
+    rig.write("class.csv", "id,name\n007,x;=1+1\t@y; z-1\n");
+    let table = rig.run("pool invite 物理 class.csv --dry-run").ok();
+    assert!(table.contains("007,x;'=1+1\t'@y; z-1,"), "{table}");
+}
