@@ -60,6 +60,7 @@ codes! {
     MailboxFull "mailbox_full" 429 "The mailbox is full";
 
     LineFull "line_full" 429 "The pool's line is full";
+    TooManyTickets "too_many_tickets" 409 "The user has as many live tickets as the pool allows";
     NotHolding "not_holding" 403 "The pass does not hold this resource";
 
     StaleRevision "stale_revision" 409 "The schedule has a later revision, or another request with this one";

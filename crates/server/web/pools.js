@@ -9,6 +9,7 @@
  * @property {string} version
  * @property {string | null} user
  * @property {number | null} ahead
+ * @property {boolean} nothing_fits
  * @property {string | null} estimated_start
  * @property {{name: string, data?: unknown, link?: string}[]} resources
  * @property {string | null} pass

@@ -298,6 +298,9 @@ export async function looks(kit) {
   await look("long", "13 people ahead of you", "你前面还有 13 人");
   for (const other of others.slice(0, 10)) await lab.end(other);
   await look("waiting", "3 people ahead of you", "你前面还有 3 人");
+  await lab.call("PUT", "pools/lab/resources/scope", { enabled: false });
+  await look("nothing-fits", "Nothing fits your request right now", "目前没有符合要求的设备");
+  await lab.call("PUT", "pools/lab/resources/scope", { enabled: true });
   for (const other of others.slice(10)) await lab.end(other);
   await look("offer", "It’s your turn", "轮到你了");
   await click(page, "Start now");

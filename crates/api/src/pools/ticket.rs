@@ -19,7 +19,7 @@ pub struct NewTicket {
     pub user: Option<Tag>,
     /// The same `user` and `key` rejoin their live ticket. In an attended pool the default is the user.
     pub key: Option<Tag>,
-    /// In place of the pool's `on_conflict`.
+    /// In place of the pool's `on_conflict`. `keep` in place of `replace` needs `manage`.
     pub on_conflict: Option<OnConflict>,
     /// Only resources with all of these labels fit.
     pub labels: Option<Labels>,
@@ -89,6 +89,8 @@ pub struct Ticket {
     pub priority: i32,
     /// How many wait before it, so 0 is next. Null unless it is waiting.
     pub ahead: Option<u64>,
+    /// It waits for more than the resources in service could give, since some were removed, relabelled or disabled.
+    pub nothing_fits: bool,
     /// From recent hold times. Null until there are some, and in lists.
     pub estimated_start: Option<Timestamp>,
     /// What it is offered, holds, or held.

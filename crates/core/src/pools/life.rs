@@ -2,7 +2,7 @@
 
 use anteroom_api::{
     Id,
-    pools::{EndReason, TicketEvent},
+    pools::{EndReason, TicketEvent, TicketState},
 };
 use rand::RngExt;
 
@@ -81,6 +81,17 @@ pub fn miss_offer(state: &mut State, id: Id, step: &mut Step) {
     withdraw_offer(state, id, step);
     advance(state, pool, None, step);
     presence::set_absent(state, id, false, step);
+}
+
+/// Withdraws the offer of a resource that its ticket could no longer be granted. That is not a missed one.
+pub fn recheck_offer(state: &mut State, resource: Id, step: &mut Step) {
+    let resource = &state.resources[resource];
+    let Some(Usage::Taken { ticket: id, .. }) = resource.usage else { return };
+    let ticket = &state.tickets[id];
+    if ticket.state() == TicketState::Offered && !(resource.is_in_service() && ticket.wish.fits(&resource.profile)) {
+        withdraw_offer(state, id, step);
+        presence::set_absent(state, id, false, step);
+    }
 }
 
 /// Puts an offered ticket back in its place, passed over for now.

@@ -18,6 +18,8 @@ pub struct Line {
     pub by_resource: Sorted<(Name, Id)>,
     /// The live tickets, by user and key.
     pub by_key: Map<(Option<Tag>, Tag), Id>,
+    /// How many live tickets each user has.
+    live: Map<Tag, usize>,
     waiting: Sorted<Place>,
     pub contenders: Contenders,
     /// The live tickets without an open request that are not passed over, by when their silence will be too long.
@@ -49,6 +51,11 @@ impl News {
         (self.told != Some(self.fingerprint)).then_some(self.told_at + NEWS_INTERVAL)
     }
 
+    /// Makes news due although nobody has moved.
+    pub fn stir(&mut self) {
+        self.told = None;
+    }
+
     /// Whether to tell them now, which then counts as done.
     pub fn take(&mut self, now: Steady) -> bool {
         let Some(due) = self.due() else { return false };
@@ -76,6 +83,13 @@ impl Line {
             self.waiting.set(ticket.place(id), member);
             self.news.fingerprint ^= id.0.wrapping_mul(0x9e37_79b9_7f4a_7c15);
         }
+        if let Some(user) = &ticket.user {
+            let live = self.live.entry(user.clone()).or_default();
+            *live = if member { *live + 1 } else { *live - 1 };
+            if *live == 0 {
+                self.live.remove(user);
+            }
+        }
         if ticket.is_told() {
             self.told_holders = if member { self.told_holders + 1 } else { self.told_holders - 1 };
         }
@@ -95,6 +109,10 @@ impl Line {
 
     pub fn waiting(&self) -> usize {
         self.waiting.len()
+    }
+
+    pub fn live_tickets(&self, user: &Tag) -> usize {
+        self.live.get(user).copied().unwrap_or(0)
     }
 
     pub fn ahead(&self, place: Place) -> usize {

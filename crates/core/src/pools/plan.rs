@@ -107,7 +107,7 @@ impl<'a> Planner<'a> {
         let missing = wish.count - found.len();
         if missing == 0 || wish.count > 1 {
             // Nothing is kept for a request that cannot be met until a manager adds or enables a resource.
-            if missing > 0 && self.stock.in_service().filter(|profile| wish.fits(profile)).count() < wish.count {
+            if missing > 0 && !self.stock.could_meet(wish) {
                 return Outlook::NothingLeft;
             }
             self.claimed.extend(&found);

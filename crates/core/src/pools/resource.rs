@@ -7,8 +7,8 @@ use anteroom_api::{
 use minicbor::{Decode, Encode};
 
 use super::{
-    cleanup,
-    wish::{self, Labels, Profile},
+    cleanup, life, line,
+    wish::{self, Labels, Profile, Wish},
 };
 use crate::{
     base::{Clock, Limits, Map, News, Record, Result, Sorted, Steady, Step, limits::within_size},
@@ -94,6 +94,11 @@ impl Stock {
         let (free, in_use) = (self.free.iter().map(|(_, free)| free), self.in_use.iter().map(|(_, taken)| taken));
         free.chain(in_use).chain(self.cleaning.iter().map(|(_, cleaning)| cleaning))
     }
+
+    /// Whether a wish could be met without a manager adding or enabling a resource.
+    pub fn could_meet(&self, wish: &Wish) -> bool {
+        self.in_service().filter(|profile| wish.fits(profile)).take(wish.count).count() == wish.count
+    }
 }
 
 impl Record for Resource {
@@ -157,8 +162,9 @@ pub fn check(changes: &ResourceChanges, limits: &Limits) -> Result<()> {
     Ok(())
 }
 
-/// Adds a resource or changes it. A hold stays as it is.
+/// Adds a resource or changes it. A hold stays as it is, but an offer may not.
 pub fn set(state: &mut State, pool: Id, name: &Name, changes: &ResourceChanges, step: &mut Step) -> Id {
+    tell_waiters(state, pool);
     let apply = |resource: &mut Resource| {
         resource.is_removed = false;
         if !changes.labels.is_keep() {
@@ -170,6 +176,7 @@ pub fn set(state: &mut State, pool: Id, name: &Name, changes: &ResourceChanges, 
     };
     if let Some(id) = named(state, pool, name) {
         state.resources.update(id, step, apply);
+        life::recheck_offer(state, id, step);
         return id;
     }
     let (profile, last_used) = (Profile { name: name.clone(), labels: Labels::default() }, Id::default());
@@ -181,8 +188,10 @@ pub fn set(state: &mut State, pool: Id, name: &Name, changes: &ResourceChanges, 
 
 /// Takes a resource out of its pool, now or as soon as it is free.
 pub fn retire(state: &mut State, id: Id, step: &mut Step) {
+    tell_waiters(state, state.resources[id].pool);
     if state.resources[id].usage.is_some() {
         state.resources.update(id, step, |resource| resource.is_removed = true);
+        life::recheck_offer(state, id, step);
     } else {
         state.resources.remove(id, step);
     }
@@ -194,8 +203,20 @@ pub fn pass_on(state: &mut State, id: Id, next: Option<Usage>, step: &mut Step, 
         state.resources.remove(id, step);
         return;
     }
+    let was_in_service = state.resources[id].is_in_service();
     state.resources.update(id, step, |resource| {
         resource.usage = next;
         change(resource);
     });
+    if state.resources[id].is_in_service() != was_in_service {
+        tell_waiters(state, state.resources[id].pool);
+    }
+}
+
+/// What is in service changes, and with it whether anything fits a waiter.
+fn tell_waiters(state: &mut State, pool: Id) {
+    let line = line::of(state, pool);
+    if line.waiting() > 0 {
+        line.news.stir();
+    }
 }

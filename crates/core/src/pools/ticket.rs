@@ -133,6 +133,10 @@ impl Ticket {
         self.agent.as_ref() == caller.user() || (self.user.is_some() && self.user.as_ref() == caller.user())
     }
 
+    pub fn was_joined_by_its_user(&self) -> bool {
+        self.user.is_some() && self.agent == self.user
+    }
+
     /// What happens next if nobody acts, and when. Silence is the pool's business.
     fn fate(&self) -> Option<(Steady, EndReason)> {
         match self.state() {

@@ -17,11 +17,19 @@ use crate::{
     tokens::Caller,
 };
 
-/// Follows what changes without being stored: a waiter's place, and the time to answer, which a restart renews.
+/// Set in a waiter's version, above its place.
+const NOTHING_FITS: u64 = 1 << 32;
+
+/// Follows what changes without being stored: a waiter's place, whether anything fits it, and the time to answer,
+/// which a restart renews.
 pub fn version(state: &State, id: Id) -> Option<Version> {
     let (ticket, version) = state.tickets.versioned(id)?;
     let derived = match ticket.state() {
-        TicketState::Waiting => state.tickets.index()[&ticket.pool].ahead(ticket.place(id)) as u64,
+        TicketState::Waiting => {
+            let ahead = state.tickets.index()[&ticket.pool].ahead(ticket.place(id)) as u64;
+            let fits = state.resources.index().get(&ticket.pool).is_some_and(|stock| stock.could_meet(&ticket.wish));
+            if fits { ahead } else { ahead | NOTHING_FITS }
+        }
         _ => ticket.confirm_by().map_or(0, |at| at.0.unsigned_abs()),
     };
     Some(Version { derived, ..version })
@@ -33,6 +41,7 @@ pub fn listed_ticket(state: &State, id: Id, clock: &Clock) -> Option<Ticket> {
     let held = |(_, name): &(Id, Name)| HeldResource { name: name.clone(), data: None, link: None };
     let confirm_by = ticket.confirm_by().map(|at| clock.shown(at));
     let ends_at = ticket.notice().map(|notice| clock.shown(notice.ends_at));
+    let is_waiting = ticket.state() == TicketState::Waiting;
     Some(Ticket {
         id,
         state: ticket.state(),
@@ -43,7 +52,8 @@ pub fn listed_ticket(state: &State, id: Id, clock: &Clock) -> Option<Ticket> {
         labels: (*ticket.wish.labels).clone(),
         count: ticket.wish.count as u32,
         priority: ticket.priority,
-        ahead: (ticket.state() == TicketState::Waiting).then_some(version.derived),
+        ahead: is_waiting.then_some(version.derived & !NOTHING_FITS),
+        nothing_fits: is_waiting && version.derived & NOTHING_FITS != 0,
         estimated_start: None,
         resources: ticket.resources().iter().map(held).collect(),
         pass: None,
@@ -61,7 +71,8 @@ pub fn listed_ticket(state: &State, id: Id, clock: &Clock) -> Option<Ticket> {
 
 pub fn ticket(state: &State, id: Id, caller: &Caller, step: &Step) -> Option<Ticket> {
     let (mut shown, ticket) = (listed_ticket(state, id, &step.clock)?, &state.tickets[id]);
-    if let Some(start) = shown.ahead.and_then(|ahead| estimate::start(state, id, ahead as usize, step.now())) {
+    let ahead = shown.ahead.filter(|_| !shown.nothing_fits);
+    if let Some(start) = ahead.and_then(|ahead| estimate::start(state, id, ahead as usize, step.now())) {
         (shown.estimated_start, shown.as_of) = (Some(step.clock.shown(start)), Some(step.clock.wall()));
     }
     let Some(start) = ticket.start().filter(|_| ticket.end.is_none()) else { return Some(shown) };

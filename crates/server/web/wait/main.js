@@ -66,6 +66,9 @@ function describe() {
     const [heading, detail] = say.reasons[ticket.reason ?? ""];
     return { mood: "calm", glyph: ticket.reason === "released" ? "tick" : "exit", heading, detail, join: say.rejoin };
   }
+  if (ticket.nothing_fits) {
+    return { ...live, mood: "calm", glyph: "warning", heading: say.nothingFits, detail: say.nothingFitsDetail };
+  }
   if (ticket.state === "waiting") {
     const [ahead, start] = [ticket.ahead ?? 0, ticket.estimated_start];
     const detail = start ? say.estimate(Math.round(visit.timeUntil(start) / 60_000)) : say.noEstimate;

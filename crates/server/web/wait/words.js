@@ -11,6 +11,8 @@ const en = {
   noEstimate: "There is no estimate of the wait yet.",
   minutes: (/** @type {number} */ count) =>
     count < 60 ? `${count} min` : `${Math.floor(count / 60)} h${count % 60 ? ` ${count % 60} min` : ""}`,
+  nothingFits: "Nothing fits your request right now",
+  nothingFitsDetail: "What you are waiting for is out of service. You keep your place in case it comes back.",
   waitingAdvice: "Keep this page open. It will call you when it’s your turn.",
   alertsOn: "Turn on sound and notifications",
 
@@ -61,6 +63,7 @@ const en = {
     forbidden: ["This link is not for this line", "Check the address, or ask for a new link."],
     not_found: ["This line is not open", "It does not exist, or your visit has been removed."],
     line_full: ["The line is full", "Keep this page open. You will join as soon as there is room."],
+    too_many_tickets: ["You are already in this line", "Finish or leave your other visit first."],
     invalid: ["Nothing here fits your request", "Tell whoever sent you the link."],
   },
   refused: "Something went wrong",
@@ -76,6 +79,8 @@ const zh = {
   noEstimate: "暂时无法估计等待时间。",
   minutes: (count) =>
     count < 60 ? `${count} 分钟` : `${Math.floor(count / 60)} 小时${count % 60 ? ` ${count % 60} 分钟` : ""}`,
+  nothingFits: "目前没有符合要求的设备",
+  nothingFitsDetail: "你等待的设备已停用。你的排队位置会保留，设备恢复后继续排队。",
   waitingAdvice: "请保持此页面打开，轮到你时会提醒你。",
   alertsOn: "开启声音和通知",
 
@@ -124,6 +129,7 @@ const zh = {
     forbidden: ["此链接不适用于该队列", "请检查地址，或索取新的链接。"],
     not_found: ["该队列未开放", "队列不存在，或你的记录已被删除。"],
     line_full: ["排队人数已满", "请保持此页面打开，有空位时会自动为你排队。"],
+    too_many_tickets: ["你已在此队列中", "请先结束或退出你的另一次排队或使用。"],
     invalid: ["没有符合要求的设备", "请联系向你发送链接的人。"],
   },
   refused: "出错了",

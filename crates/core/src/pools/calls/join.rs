@@ -17,7 +17,7 @@ use crate::{
         contenders::Lane,
         life,
         plan::plan,
-        pool::Settings,
+        pool::{Pool, Settings},
         presence::{self, Presence, Sign},
         resource, view,
         wish::{Wish, check_labels},
@@ -96,6 +96,34 @@ impl<'a> Entry<'a> {
     }
 }
 
+/// Keeps those who may only join from getting round the pool's rules on coming back and on taking turns.
+fn check_fairness(state: &State, pool: Id, entries: &Batch<Entry<'_>>, caller: &Caller) -> Result<()> {
+    let Pool { name, settings } = &state.pools[pool];
+    if caller.may(Noun::Pools, name, Action::Manage) {
+        return Ok(());
+    }
+    entries.check(|entry| match (settings.on_conflict, entry.on_conflict) {
+        (Some(OnConflict::Replace), OnConflict::Keep) => {
+            caller.require(Noun::Pools, name, Action::Manage).map_err(|why| why.at("on_conflict"))
+        }
+        _ => Ok(()),
+    })?;
+    let Some((user, limit)) = caller.user().zip(settings.per_user()).filter(|_| settings.is_attended()) else {
+        return Ok(());
+    };
+    let newcomers = entries.items.iter().filter(|entry| entry.earlier(state, pool).is_none());
+    let added = newcomers.map(|entry| &entry.key).collect::<HashSet<_>>().len();
+    let live = state.tickets.index()[&pool].live_tickets(user);
+    if added == 0 || live + added <= limit as usize {
+        return Ok(());
+    }
+    let detail = format!(
+        "`{user}` would have {} live tickets in pool `{name}`, and its `per_user` is {limit}: end one, or rejoin it by its `key`",
+        live + added
+    );
+    Err(Problem::new(Code::TooManyTickets, detail))
+}
+
 /// Refuses entries that would make the line too long. Those who rejoin, or are served at once, do not lengthen it.
 fn check_room(state: &State, pool: Id, entries: &[Entry<'_>]) -> Result<()> {
     let (line, limit) = (&state.tickets.index()[&pool], state.pools[pool].settings.max_waiting() as usize);
@@ -157,6 +185,7 @@ impl Op for JoinPool {
         let pool = find_pool(state, &self.pool)?;
         let settings = &state.pools[pool].settings;
         let entries = self.body.answer(self.body.items.iter().map(|new| Entry::of(new, settings, caller)).collect());
+        check_fairness(state, pool, &entries, caller)?;
         entries.check(|entry| match entry.kept(state, pool) {
             Some(_) => Ok(()),
             None => entry.check_fit(state, pool),
@@ -169,8 +198,10 @@ impl Op for JoinPool {
         let (mut ids, mut made) = (Vec::new(), Vec::new());
         for entry in entries.items {
             let kept = entry.kept(state, pool);
-            // A backend that rejoins for its user takes the ticket over, and so gets its pass.
-            if let Some(id) = kept.filter(|id| !state.tickets[*id].belongs_to(caller)) {
+            // A backend that rejoins for its user takes the ticket over, and so gets its pass, unless the user
+            // joined without one.
+            let changes_hands = |ticket: &Ticket| !ticket.belongs_to(caller) && !ticket.was_joined_by_its_user();
+            if let Some(id) = kept.filter(|id| changes_hands(&state.tickets[*id])) {
                 state.tickets.update(id, step, |ticket| ticket.agent = caller.user().cloned());
             }
             let id = kept.unwrap_or_else(|| entry.join(state, pool, caller, step));

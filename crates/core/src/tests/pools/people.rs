@@ -100,7 +100,69 @@ fn a_pass_goes_to_its_holder_alone_and_opens_one_resource() {
     let revoking = format!("DELETE /v1/tickets/{id}?revoke=true");
     assert_eq!(world.acting_as(ada, |world| world.refusal(&revoking, Value::Null)), "forbidden");
     let for_ada = world.ok("POST /v1/pools/lab/tickets", json!({"user": "ada"}));
-    assert_eq!(for_ada["pass"], pass, "a backend that rejoins for its user gets the pass");
+    assert_eq!((&for_ada["id"], &for_ada["pass"]), (&hold["id"], &Value::Null), "she joined by herself");
+    assert!(!for_ada.to_string().contains(&pass));
+    assert_eq!(world.leave(&id)["reason"], "revoked");
+}
+
+#[test]
+fn a_backend_takes_over_a_ticket_that_another_joined_for_the_user() {
+    let mut world = attended(&["scope"]);
+    let [ada] = world.arrive(["ada"]);
+    let pass = text(&world.ticket(&ada)["pass"]);
+    world.credential = world.issue(json!({"user": "portal", "grants": ["pools/lab:manage"]})).1;
+    assert_eq!(world.ok("POST /v1/pools/lab/tickets", json!({"user": "ada"}))["pass"], pass);
+    assert_eq!(world.leave(&ada)["reason"], "released");
+}
+
+#[test]
+fn who_may_only_join_gets_no_more_tickets_than_per_user_and_cannot_override_replace() {
+    let (mut world, join) = (attended(&["scope"]), "POST /v1/pools/lab/tickets");
+    let (_, ada) = world.issue(json!({"user": "ada", "grants": ["pools/lab:join"]}));
+    let first = world.acting_as(ada, |world| {
+        assert_eq!(world.refusal(join, json!([{"key": "1"}, {"key": "2"}])), "too_many_tickets");
+        let first = world.join_lab(json!({}));
+        world.restart();
+        assert_eq!(world.refusal(join, json!({"key": "2"})), "too_many_tickets");
+        assert_eq!(world.join_lab(json!({"on_conflict": "keep"})), first);
+        first
+    });
+    world.set_lab(json!({"on_conflict": "replace"}));
+    assert_eq!(world.join_lab(json!({"user": "ada", "on_conflict": "keep"})), first);
+    world.acting_as(ada, |world| {
+        assert_eq!(world.refusal(join, json!({"on_conflict": "keep"})), "forbidden");
+        let second = world.join_lab(json!({}));
+        assert_eq!(world.standing([&first, &second]), ["replaced", "holding"]);
+        world.leave(&second);
+        world.join_lab(json!({"key": "2"}));
+    });
+    world.join_lab(json!({"user": "ada", "key": "from a manager"}));
+}
+
+#[test]
+fn an_offer_is_withdrawn_when_its_resource_no_longer_serves_without_counting_as_missed() {
+    let mut world = attended(&["scope"]);
+    let fitting = json!({"labels": {"kind": "scope"}, "enabled": true});
+    world.set_resource("scope", fitting.clone());
+    let [ada] = world.arrive(["ada"]);
+    let bob = world.join_lab(json!({"user": "bob", "labels": {"kind": "scope"}}));
+    world.leave(&ada);
+    for (line, body) in [
+        ("PUT /v1/pools/lab/resources/scope", json!({"enabled": false})),
+        ("PUT /v1/pools/lab/resources/scope", json!({"labels": {"kind": "laser"}})),
+        ("DELETE /v1/pools/lab/resources/scope", Value::Null),
+        ("PUT /v1/pools/lab", json!({"resources": []})),
+    ] {
+        world.ok(line, body);
+        assert_eq!(world.signal(&bob, "confirm")["state"], "waiting", "{line}");
+        world.set_resource("scope", fitting.clone());
+        assert_eq!(world.standing([&bob]), ["offered?"]);
+    }
+    let offer = world.ticket(&bob);
+    world.set_resource("scope", json!({"labels": {"kind": "scope", "room": "2"}}));
+    assert_eq!(world.ticket(&bob), offer, "it still fits");
+    world.pass("2m");
+    assert_eq!(world.standing([&bob]), ["offered?"], "that was the first miss");
 }
 
 #[test]

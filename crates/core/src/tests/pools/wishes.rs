@@ -71,3 +71,22 @@ fn what_can_never_be_served_is_refused_with_the_cause() {
     }
     assert_eq!(world.get("/v1/pools/lab")["counts"], json!({"free": 3, "taken": 0, "waiting": 0}));
 }
+
+#[test]
+fn a_waiter_hears_when_nothing_fits_any_more_and_when_something_does_again() {
+    let mut world = boards();
+    let [_, waiter] = [(); 2].map(|()| world.join_lab(json!({"labels": {"chip": "x86"}})));
+    for (line, body, nothing_fits) in [
+        ("PUT /v1/pools/lab/resources/c", json!({"labels": {"chip": "arm"}}), true),
+        ("PUT /v1/pools/lab/resources/c", json!({"labels": {"chip": "x86"}}), false),
+        ("DELETE /v1/pools/lab/resources/c", Value::Null, true),
+    ] {
+        world.pass("2s");
+        let open = world.open(&format!("POST /v1/tickets/{waiter}/heartbeat?wait=1m"), Value::Null);
+        world.ok(line, body);
+        let ticket = world.answer(&open);
+        assert_eq!((&ticket["ahead"], &ticket["nothing_fits"]), (&json!(0), &json!(nothing_fits)));
+    }
+    world.set_resource("d", json!({"labels": {"chip": "x86"}}));
+    assert_eq!(world.standing([&waiter]), ["holding"]);
+}
