@@ -8,7 +8,10 @@ use anteroom_api::{
 };
 use anteroom_client::{Client, Error};
 use anyhow::Result;
-use tokio::time::{Instant, sleep, timeout_at};
+use tokio::{
+    sync::watch,
+    time::{Instant, sleep, timeout_at},
+};
 
 use crate::{exit::Exit, output::say, waiting::LONGEST_REQUEST};
 
@@ -46,9 +49,9 @@ impl Kept {
 
     /// Returns once the ticket holds. Old news of that, as after a pause of this process, is first checked again.
     pub async fn await_turn(&mut self, client: &Client) -> Result<()> {
-        let mut shown = None;
+        let (mut shown, mut was_hopeless) = (None, false);
         loop {
-            let Ticket { state, ahead, pool, resources, .. } = &self.ticket;
+            let Ticket { state, ahead, nothing_fits, pool, resources, .. } = &self.ticket;
             match state {
                 TicketState::Ended if self.ticket.reason == Some(EndReason::WaitTimeout) => {
                     return Err(Exit::WaitRanOut.because("the wait ran out; nothing came free"));
@@ -61,7 +64,15 @@ impl Kept {
                 }
                 _ => {}
             }
-            if let Some(ahead) = ahead.filter(|ahead| shown.replace(*ahead) != Some(*ahead)) {
+            if std::mem::replace(&mut was_hopeless, *nothing_fits) != *nothing_fits {
+                shown = None;
+                if *nothing_fits {
+                    self.tell(&format!(
+                        "Waiting for {pool}: nothing in service fits the request now. It keeps its place."
+                    ));
+                }
+            }
+            if let Some(ahead) = ahead.filter(|ahead| !nothing_fits && shown.replace(*ahead) != Some(*ahead)) {
                 let left = self.ticket.estimated_start.zip(self.ticket.as_of).map(|(start, now)| start.since(now));
                 let minutes = left.map(|left| format!(", about {} min", left.millis().div_ceil(60_000).max(1)));
                 self.tell(&format!("Waiting for {pool}: {ahead} ahead{}.", minutes.unwrap_or_default()));
@@ -70,8 +81,9 @@ impl Kept {
         }
     }
 
-    /// Sends heartbeats for as long as the hold is certain, and then says why it no longer is.
-    pub async fn until_lost(&mut self, client: &Client) -> String {
+    /// Sends heartbeats for as long as the hold is certain, and then says why it no longer is. `last_moment` is
+    /// kept at a time by which this will have returned, unless the process is stopped.
+    pub async fn until_lost(&mut self, client: &Client, last_moment: watch::Sender<Instant>) -> String {
         // Each try is made here, so that it is known when the one that got through was sent.
         let client = client.clone().retry_for(Duration::ZERO).timeout(self.beat());
         let mut failure = None;
@@ -82,6 +94,7 @@ impl Kept {
             let (noticed, pause) = (self.ticket.ends_at, LONGEST_PAUSE.min(self.beat() / 4));
             let ends_at = noticed.zip(self.ticket.as_of).map(|(end, now)| self.answered_at + end.since(now).into());
             let deadline = ends_at.map_or(silence_at, |at| at.min(silence_at));
+            last_moment.send_if_modified(|at| std::mem::replace(at, deadline + pause) != deadline + pause);
             let renewal = async {
                 sleep(if failure.is_some() { pause } else { Duration::ZERO }).await;
                 self.renew(&client, failure.is_none()).await

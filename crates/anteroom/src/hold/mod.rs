@@ -1,5 +1,6 @@
 //! `anteroom hold`: runs a command while it holds resources of a pool.
 
+mod guard;
 mod keeping;
 mod running;
 
@@ -12,6 +13,7 @@ use anteroom_api::{
 use anyhow::{Context as _, Result};
 use keeping::Kept;
 use running::Running;
+use tokio::{sync::watch, time::Instant};
 
 use crate::{
     commands::{Context, TicketFlags},
@@ -29,6 +31,7 @@ first resource, ANTEROOM_RESOURCES for all of them as JSON, and ANTEROOM_TICKET,
 Its process group is killed as soon as the hold ends, and before the hold could pass on if the
 server cannot be reached. The exit code is the command's own, 8 if the hold was lost, and 9 if
 --max-wait ran out. SIGTERM or Ctrl-C is passed on as SIGTERM. A second one kills.
+Ctrl-Z is ignored while the command runs.
 
 Examples:
   anteroom hold boards -- make flash test
@@ -89,12 +92,18 @@ impl Hold {
         }
         let running = Running::start(program, &self.command, cx.connection.for_children(&cx.client)?, &kept.ticket);
         let mut running = running.with_context(|| format!("cannot run {}", program.display()))?;
-        let (mut loss, mut is_stopping) = (pin!(kept.until_lost(&cx.client)), false);
+        let (renewals, mut last_moment) = watch::channel(Instant::now());
+        let (mut loss, mut is_stopping) = (pin!(kept.until_lost(&cx.client, renewals)), false);
         let outcome = loop {
             tokio::select! {
                 biased;
-                status = running.wait() => break status.map_err(Into::into),
+                status = running.wait() => break status?.ok_or_else(|| {
+                    Exit::EndedBadly.because("the hold ran out while `hold` was stopped, so the command was killed")
+                }),
                 why = &mut loss => break Err(Exit::EndedBadly.because(format!("{why}, so the command was killed"))),
+                Ok(()) = last_moment.changed() => {
+                    running.kill_at(*last_moment.borrow()).context("cannot run `sleep` to guard the command")?;
+                }
                 () = signals.next() => match std::mem::replace(&mut is_stopping, true) {
                     false => running.ask_to_stop(),
                     true => break Err(Exit::Interrupted.because("interrupted")),

@@ -3,25 +3,26 @@
 use std::{
     ffi::OsString,
     io::{self, IsTerminal},
+    os::unix::process::ExitStatusExt,
     path::Path,
     process::{ExitStatus, Stdio},
 };
 
 use anteroom_api::pools::Ticket;
+use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::{
     process::{Child, Command},
-    signal::unix::SignalKind,
+    signal::unix::{SignalKind, signal},
+    time::Instant,
 };
 
-use crate::process_group::Group;
+use super::guard::Guard;
 
-/// Leads the command's process group, and kills it when its input ends. That happens however this process dies, even
-/// by the SIGKILL with which CI systems cancel a job.
-const GUARD: &str = "trap '' HUP INT TERM; read -r _; kill -s KILL 0";
-
+/// Dropping this kills the command's process group.
 pub struct Running {
-    guard: Group,
+    guard: Guard,
     command: Child,
+    group: Pid,
 }
 
 impl Running {
@@ -31,9 +32,9 @@ impl Running {
         variables: Vec<(&str, OsString)>,
         ticket: &Ticket,
     ) -> io::Result<Self> {
-        let mut guard = Command::new("/bin/sh");
-        guard.args(["-c", GUARD]).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-        let guard = Group::spawn(guard)?;
+        // Ctrl-Z would stop the heartbeats, and not the command. The handler outlasts the listener that sets it.
+        drop(signal(SignalKind::from_raw(Signal::TSTP.as_raw()))?);
+        let guard = Guard::start()?;
 
         let mut command = Command::new(program);
         command.arg0(&arguments[0]).args(&arguments[1..]).envs(variables);
@@ -53,22 +54,44 @@ impl Running {
         if io::stdin().is_terminal() {
             command.stdin(Stdio::null());
         }
-        let command = command.process_group(guard.id().expect("it was just started") as i32).spawn()?;
-        Ok(Self { guard, command })
+        // It leads its group, since programs such as `timeout` would otherwise leave for one of their own.
+        let command = command.process_group(0).spawn()?;
+        let group = command.id().and_then(|id| Pid::from_raw(id as i32)).expect("it was just started");
+        let mut running = Self { guard, command, group };
+        running.guard.watch(group)?;
+        Ok(running)
     }
 
-    pub async fn wait(&mut self) -> io::Result<ExitStatus> {
-        self.command.wait().await
+    /// `None` if it was killed at the time given to `kill_at`.
+    pub async fn wait(&mut self) -> io::Result<Option<ExitStatus>> {
+        let status = self.command.wait().await?;
+        let was_overdue = status.signal() == Some(Signal::KILL.as_raw()) && self.guard.is_overdue();
+        Ok((!was_overdue).then_some(status))
+    }
+
+    /// Has it killed then even if this process is stopped, unless another time is given first.
+    pub fn kill_at(&mut self, due: Instant) -> io::Result<()> {
+        self.guard.kill_at(self.group, due)
     }
 
     pub fn ask_to_stop(&self) {
-        // This fails when all of them have exited.
-        let _ = self.guard.signal(SignalKind::terminate().as_raw_value());
+        self.signal(Signal::TERM);
     }
 
-    /// Kills what is left of the group, and the command even if it has moved to a group of its own.
+    /// Kills what is left of the group, and the command even if it has moved to another.
     pub async fn kill(mut self) {
-        drop(self.guard);
+        self.signal(Signal::KILL);
         let _ = self.command.kill().await;
+    }
+
+    fn signal(&self, signal: Signal) {
+        // This fails when all of them have exited.
+        let _ = kill_process_group(self.group, signal);
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.signal(Signal::KILL);
     }
 }

@@ -127,3 +127,50 @@ fn the_command_runs_on_through_a_restart_and_through_questions_meant_for_people(
     holder.wait().ok();
     assert_eq!(reasons(&rig), json!(["released"]));
 }
+
+#[test]
+#[ignore = "needs GNU timeout"]
+fn a_revoke_kills_a_command_that_makes_itself_a_group_leader() {
+    let rig = boards(json!({}));
+    let holder = Running::start(&mut rig.command(&["hold", "boards", "--", "timeout", "60", "sh", "-c", HANG]));
+    let pids = rig.line_in("pids");
+    rig.run(&format!("ticket revoke {}", text(&tickets(&rig)[0]["id"]))).ok();
+    holder.wait().fails(8, "revoked");
+    until_gone(&pids);
+}
+
+fn signal_holder(rig: &Rig, signal: Signal) {
+    kill_process(Pid::from_raw(rig.line_in("holder").parse().unwrap()).unwrap(), signal).unwrap();
+}
+
+#[test]
+fn ctrl_z_is_ignored_and_heartbeats_keep_the_command_alive_past_alive_timeout() {
+    let rig = boards(json!({"alive_timeout": "2s"}));
+    let holder = hold(&rig, "", "echo $PPID > holder; sleep 3");
+    signal_holder(&rig, Signal::TSTP);
+    holder.wait().ok();
+    assert_eq!(reasons(&rig), json!(["released"]));
+}
+
+#[test]
+fn the_command_of_a_stopped_holder_is_killed_before_the_hold_passes_on() {
+    let rig = boards(json!({"alive_timeout": "5s"}));
+    let holder = hold(&rig, "--count 3", &format!("sleep 0.5; {HANG}"));
+    let pids = rig.line_in("pids");
+    signal_holder(&rig, Signal::STOP);
+    hold(&rig, "", &format!("! grep -qs 'State:.[^Z]' /proc/{}/status", words(&pids)[2])).wait().ok();
+    signal_holder(&rig, Signal::CONT);
+    holder.wait().fails(8, "so the command was killed");
+}
+
+#[test]
+fn it_says_when_nothing_fits_and_goes_on_waiting() {
+    let rig = boards(json!({}));
+    rig.run("ticket join boards --label chip=x86").ok();
+    let waiter = hold(&rig, "--label chip=x86", "true");
+    waiter.until_it_says("0 ahead");
+    rig.server.admin().put("/v1/pools/boards/resources/c", json!({"labels": {"chip": "arm"}})).expect(200);
+    waiter.until_it_says("nothing in service fits");
+    rig.server.admin().put("/v1/pools/boards/resources/a", json!({"labels": {"chip": "x86"}})).expect(200);
+    waiter.wait().ok();
+}
