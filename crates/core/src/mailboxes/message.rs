@@ -65,6 +65,18 @@ struct Contents {
     roster: Roster<7>,
     /// The highest message removed since the mailbox was last tended.
     removed: Option<Id>,
+    /// Whether the mailbox has been tended since it got its first message.
+    is_known: bool,
+}
+
+/// What a mailbox held when it was tended.
+#[derive(Default)]
+pub struct Tidied {
+    pub has_messages: bool,
+    /// Whether it had some the time before too, and so is among the names.
+    pub had_messages: bool,
+    /// The highest message removed since then.
+    pub removed: Option<Id>,
 }
 
 impl Mailboxes {
@@ -90,14 +102,15 @@ impl Mailboxes {
         self.keys.get(&(mailbox.clone(), key.clone())).copied()
     }
 
-    /// Forgets the mailbox if it has no messages. Returns whether it has any, and the highest one removed meanwhile.
-    pub fn tidy(&mut self, mailbox: &Name) -> (bool, Option<Id>) {
-        let Some(contents) = self.contents.get_mut(mailbox) else { return (false, None) };
+    /// Forgets the mailbox if it has no messages.
+    pub fn tidy(&mut self, mailbox: &Name) -> Tidied {
+        let Some(contents) = self.contents.get_mut(mailbox) else { return Tidied::default() };
         let (has_messages, removed) = (!contents.roster.is_empty(), contents.removed.take());
+        let had_messages = std::mem::replace(&mut contents.is_known, true);
         if !has_messages {
             self.contents.remove(mailbox);
         }
-        (has_messages, removed)
+        Tidied { has_messages, had_messages, removed }
     }
 }
 

@@ -26,6 +26,9 @@ pub struct Presence {
     /// When its last request ended, unless one is open.
     #[cbor(skip)]
     idle_since: Option<EndTime>,
+    /// When to look next whether it has gone offline. Left to ring too early, since moving it with each poll costs more.
+    #[cbor(skip)]
+    check_at: Steady,
 }
 
 impl Presence {
@@ -85,9 +88,16 @@ pub fn enter(state: &mut State, mailbox: &Name, reader: Id, step: &mut Step) {
         Some(id) if state.presences[id].is_online() => return state.presences.update_unsaved(id, step, connect),
         Some(id) => state.presences.update(id, step, connect),
         None => {
-            state
-                .presences
-                .insert(Presence { mailbox: mailbox.clone(), left_at: None, reader, idle_since: None }, step);
+            state.presences.insert(
+                Presence {
+                    mailbox: mailbox.clone(),
+                    left_at: None,
+                    reader,
+                    idle_since: None,
+                    check_at: Steady::default(),
+                },
+                step,
+            );
         }
     }
     announce(state, mailbox, true, step.clock.wall(), step);
@@ -104,11 +114,15 @@ pub fn leave(state: &mut State, mailbox: &Name, reader: Id, step: &mut Step) {
 pub fn tend(state: &mut State, mailbox: &Name, settings: &Settings, step: &mut Step) -> Option<Steady> {
     let id = of(state, mailbox)?;
     let presence = &state.presences[id];
-    let (is_online, seen) = (presence.is_online(), presence.left_at.or(presence.idle_since)?);
+    let early = Some(presence.check_at).filter(|at| *at > step.now());
+    let Some(seen) = presence.left_at.or(presence.idle_since) else { return early };
     let offline_at = seen.steady() + settings.offline_after;
-    if is_online {
+    if presence.is_online() {
         if offline_at > step.now() {
-            return Some(offline_at);
+            return early.filter(|at| *at <= offline_at).or_else(|| {
+                state.presences.update_unsaved(id, step, |presence| presence.check_at = offline_at);
+                Some(offline_at)
+            });
         }
         state.presences.update(id, step, |presence| presence.left_at = Some(seen));
         announce(state, mailbox, false, seen.wall, step);

@@ -4,7 +4,7 @@ use anteroom_api::{Name, mailboxes::WhenFull};
 
 use super::{
     life,
-    message::is_unacknowledged,
+    message::{Tidied, is_unacknowledged},
     onlookers, presence,
     settings::{self, Settings},
 };
@@ -22,12 +22,14 @@ pub fn tend(state: &mut State, name: &Name, rung: bool, step: &mut Step) -> Alar
     let trim_at = trim_aged(&mut state.messages, &subject, settings.keep_done, rung, step);
     step.wake(Topic::Of(subject));
 
-    let (has_messages, deleted) = state.messages.index_mut().tidy(name);
-    if let Some(message) = deleted {
+    let Tidied { has_messages, had_messages, removed } = state.messages.index_mut().tidy(name);
+    if let Some(message) = removed {
         onlookers::note_deletion(state, name, message, step);
     }
-    let exists = has_messages || settings.has_own || presence::of(state, name).is_some();
-    state.messages.index_mut().names.set(name.clone(), exists);
+    if !(has_messages && had_messages) {
+        let exists = has_messages || settings.has_own || presence::of(state, name).is_some();
+        state.messages.index_mut().names.set(name.clone(), exists);
+    }
     Alarms::default().and(presence_at).and(drop_at).and(trim_at)
 }
 

@@ -1,6 +1,9 @@
 //! Making a call for a client, within the limits on waiting requests and on answers that are not yet sent.
 
-use std::sync::Arc;
+use std::{
+    sync::{Arc, atomic::Ordering::Relaxed},
+    time::Instant,
+};
 
 use anteroom_api::{Code, Duration, Problem};
 use anteroom_core::{Op, Request};
@@ -8,6 +11,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::{
     budget::{Budget, Room},
+    connection::BRISK,
     line::Line,
 };
 use crate::engine::{Answered, Engine};
@@ -29,11 +33,13 @@ pub type Outcome<A> = Result<(Answered<A>, Option<Room>), Problem>;
 
 struct Waiting {
     line: Arc<Line>,
+    since: Instant,
     _permit: OwnedSemaphorePermit,
 }
 
 impl Drop for Waiting {
     fn drop(&mut self) {
+        self.line.is_brisk.store(self.since.elapsed() < BRISK, Relaxed);
         self.line.note_activity();
     }
 }
@@ -59,7 +65,7 @@ impl Calling {
         let pending = engine.submit(request)?;
         let waiting = permit.filter(|_| pending.is_parked()).map(|_permit| {
             line.note_waiting();
-            Waiting { line: Arc::clone(line), _permit }
+            Waiting { line: Arc::clone(line), since: Instant::now(), _permit }
         });
         Ok(pending.answer_within(move |bytes| {
             drop(waiting);

@@ -20,7 +20,6 @@ use tokio::{
     net::{TcpListener, TcpStream},
     time::timeout,
 };
-use tokio_util::sync::CancellationToken;
 
 use super::{
     App,
@@ -34,6 +33,9 @@ const HEADER_TIMEOUT: Duration = Duration::from_secs(75);
 const MAX_HEADER_BYTES: usize = 32 << 10;
 /// How long the rest of a refused body is read and dropped.
 const LINGER: Duration = Duration::from_secs(2);
+
+/// For a wait shorter than this, giving up hyper's buffers and making new ones is not worth the time.
+pub const BRISK: Duration = Duration::from_millis(250);
 
 /// Never returns.
 pub async fn accept(listener: TcpListener, app: Arc<App>) {
@@ -58,13 +60,13 @@ pub async fn accept(listener: TcpListener, app: Arc<App>) {
 /// This future is most of what a waiting client costs, so its large parts are boxed.
 async fn serve(stream: TcpStream, app: Arc<App>, place: Place) {
     let mut socket = Socket::new(stream, Arc::clone(&place.line));
-    let stopping = app.namespaces.shared().stopping.child_token();
+    let stopping = &app.namespaces.shared().stopping;
     if Box::pin(stopping.run_until_cancelled(timeout(HEADER_TIMEOUT, socket.hears()))).await != Some(Ok(true)) {
         return;
     }
     let mut owed = None;
     loop {
-        let takeover = Box::pin(speak_http(&mut socket, owed.take(), &app, &place.line, &stopping)).await;
+        let takeover = Box::pin(speak_http(&mut socket, owed.take(), &app, &place.line)).await;
         match takeover {
             None => return,
             Some(Takeover::Upgrade(speak)) => return speak(socket).await,
@@ -98,9 +100,8 @@ async fn speak_http(
     owed: Option<Box<Response>>,
     app: &Arc<App>,
     line: &Arc<Line>,
-    stopping: &CancellationToken,
 ) -> Option<Takeover> {
-    let owed = Mutex::new(owed);
+    let (owed, stopping) = (Mutex::new(owed), app.namespaces.shared().stopping.child_token());
     let service = service_fn(|request| {
         let owed = owed.lock().take();
         async {

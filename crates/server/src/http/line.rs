@@ -27,6 +27,8 @@ pub struct Line {
     /// When it last began a request or ended a wait, in microseconds after `epoch`; or `WAITING`.
     active_at: AtomicU64,
     epoch: Instant,
+    /// Whether its last wait was short, so that the next is likely to be.
+    pub is_brisk: AtomicBool,
     /// Whether the last write has to be tried again.
     pub is_blocked: AtomicBool,
     takeover: Mutex<Option<Takeover>>,
@@ -102,6 +104,7 @@ impl Lines {
         let line = Arc::new(Line {
             active_at: AtomicU64::new(0),
             epoch: self.epoch,
+            is_brisk: AtomicBool::new(false),
             is_blocked: AtomicBool::new(false),
             takeover: Mutex::new(None),
             task: OnceLock::new(),

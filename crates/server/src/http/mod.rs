@@ -17,7 +17,7 @@ mod routes;
 mod socket;
 mod streams;
 
-use std::sync::Arc;
+use std::sync::{Arc, atomic::Ordering::Relaxed};
 
 use anteroom_api::{Code, Problem};
 use anteroom_core::{Credential, TokenHash};
@@ -93,10 +93,15 @@ impl App {
                 return cors.mark(logged("refused", response));
             }
         };
-        let response =
+        let mut response =
             answering.map(move |outcome| cors.mark(logged(call, outcome.unwrap_or_else(|why| answer::problem(&why)))));
         // A waiting request should hold on to as little as it can.
         if line.is_waiting() && head.method == Method::GET {
+            if line.is_brisk.load(Relaxed)
+                && let Ok(response) = tokio::time::timeout(connection::BRISK, &mut response).await
+            {
+                return response;
+            }
             return line
                 .hand_over(Takeover::Park { response: response.boxed(), stand_in: connection::stand_in(&head) })
                 .await;
