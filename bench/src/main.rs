@@ -3,6 +3,7 @@
 mod compare;
 mod jobs;
 mod ledger;
+mod mailboxes;
 mod net;
 mod options;
 mod process;
@@ -27,6 +28,7 @@ async fn main() -> Result<ExitCode> {
         print_needs(&options);
         return Ok(ExitCode::SUCCESS);
     }
+    process::raise_file_limit()?;
     let mut terminate = signal(SignalKind::terminate())?;
     // Dropping the run stops its servers and deletes their data, which may be gigabytes.
     tokio::select! {

@@ -16,6 +16,7 @@ pub enum Program {
     Redis,
     Bullmq,
     Beanstalkd,
+    Nchan,
 }
 
 /// Measure Anteroom beside its peers. Tables go to standard output as Markdown, progress to standard error.

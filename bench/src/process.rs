@@ -6,13 +6,19 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
-use rustix::process::{Pid, Signal};
+use rustix::process::{Pid, Resource, Rlimit, Signal, getrlimit, setrlimit};
 
 use crate::sample::{self, Sample};
 
 /// Far beyond any target, so that a slow start is measured rather than cut short.
 const PATIENCE: Duration = Duration::from_secs(300);
 const POLL: Duration = Duration::from_millis(1);
+
+/// Lets this process and its children have as many connections as the system allows.
+pub fn raise_file_limit() -> Result<()> {
+    let limit = getrlimit(Resource::Nofile);
+    Ok(setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit })?)
+}
 
 pub struct Process {
     child: Child,
@@ -59,6 +65,10 @@ impl Process {
 
     pub fn usage(&self) -> Result<Usage> {
         Usage::of(self.child.id())
+    }
+
+    pub fn open_files(&self) -> Result<usize> {
+        Ok(procfs::process::Process::new(self.child.id().try_into()?)?.fd_count()?)
     }
 
     fn output(&self) -> String {

@@ -3,6 +3,7 @@
 pub mod anteroom;
 pub mod beanstalkd;
 pub mod etcd;
+pub mod nchan;
 pub mod redis;
 
 use std::net::SocketAddr;

@@ -2,11 +2,13 @@
 
 mod backlog;
 mod batches;
+mod commands;
 mod growth;
 mod hand_overs;
 mod idle;
 mod long_line;
 mod one_by_one;
+mod parked_polls;
 mod random_order;
 mod schedule_growth;
 mod timer_burst;
@@ -16,6 +18,8 @@ use anyhow::Result;
 use clap::ValueEnum;
 
 use crate::jobs::timers::Kind;
+
+use crate::mailboxes::Transport;
 use crate::options::{Options, Program};
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -44,6 +48,16 @@ pub enum Workload {
     HandOvers,
     /// Each pool call at ten times the line and the history
     LongLine,
+    /// Commands to 1,000 long polls, beside Nchan
+    Polls,
+    /// The same, sent in batches of 100
+    PollBatches,
+    /// Commands to 1,000 event streams, beside Nchan
+    Streams,
+    /// Commands to 1,000 WebSockets, beside Nchan
+    Websockets,
+    /// Memory of 15,000 waiting long polls, beside Nchan
+    ParkedPolls,
     /// Memory, writes and start-up time of a server with nothing to do
     Idle,
 }
@@ -58,6 +72,9 @@ impl Workload {
             Self::LongLine => &[Anteroom],
             Self::TimerBurst | Self::TimerStream | Self::ScheduleBurst | Self::ScheduleStream => &[Anteroom, Bullmq],
             Self::ScheduleGrowth => &[Anteroom],
+            Self::Polls | Self::PollBatches | Self::Streams | Self::Websockets | Self::ParkedPolls => {
+                &[Anteroom, Program::Nchan]
+            }
             Self::Backlog | Self::Growth | Self::Idle => &[Anteroom],
         }
     }
@@ -76,6 +93,11 @@ impl Workload {
             Self::RandomOrder => random_order::run(options).await,
             Self::HandOvers => hand_overs::run(options).await,
             Self::LongLine => long_line::run(options).await,
+            Self::Polls => commands::run(options, Transport::Poll, 1).await,
+            Self::PollBatches => commands::run(options, Transport::Poll, 100).await,
+            Self::Streams => commands::run(options, Transport::Events, 1).await,
+            Self::Websockets => commands::run(options, Transport::WebSocket, 1).await,
+            Self::ParkedPolls => parked_polls::run(options).await,
             Self::Idle => idle::run(options).await,
         }
     }
