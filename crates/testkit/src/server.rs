@@ -124,6 +124,14 @@ impl Server {
         log
     }
 
+    /// The most bytes that the process has had resident.
+    #[cfg(target_os = "linux")]
+    pub fn peak_memory(&self) -> usize {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.child.as_ref().unwrap().id())).unwrap();
+        let kib = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next());
+        kib.unwrap().parse::<usize>().unwrap() << 10
+    }
+
     pub fn admin_token(&self) -> String {
         let given = self.launch.env.get(ADMIN_TOKEN).cloned();
         given.unwrap_or_else(|| fs::read_to_string(self.data().join("admin-token")).unwrap().trim().to_owned())

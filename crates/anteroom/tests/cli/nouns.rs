@@ -28,6 +28,23 @@ fn a_queue_is_set_up_paused_retried_purged_and_deleted() {
 }
 
 #[test]
+fn listen_keeps_its_place_across_a_restart_and_send_prints_its_reply() {
+    let mut rig = Rig::new();
+    let (reader, onlooker) = (rig.start("listen box --reply 7"), rig.start("listen box --peek --count 2"));
+    assert_eq!(rig.run("send box 1 --wait").ok(), "7");
+    rig.server.restart();
+    assert_eq!(rig.run("send box 2 --wait").ok(), "7");
+    assert_eq!(onlooker.wait().ok(), "1\n2");
+    rig.run("mailbox read box").ok();
+    reader.wait().fails(5, "superseded");
+
+    let ids = ["3 --key k", "4", "5 --key k"].map(|message| rig.run(&format!("send box {message}")).ok());
+    assert_eq!(rig.run("listen box -n 1").ok(), "4");
+    assert_eq!(rig.run(&format!("message get {} --json", ids[2])).json()["deliveries"], 0);
+    rig.run(&format!("message ack {}", ids[0])).fails(5, "replaced");
+}
+
+#[test]
 fn messages_are_printed_in_order_and_then_acknowledged() {
     let rig = Rig::new();
     rig.write("pretty", "{\n  \"a\": \"b c\"\n}");

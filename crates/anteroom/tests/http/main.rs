@@ -6,6 +6,7 @@ mod damage;
 mod idempotency;
 mod limits;
 mod logs;
+mod mailboxes;
 mod namespaces;
 mod nouns;
 mod routes;

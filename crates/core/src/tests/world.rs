@@ -221,6 +221,10 @@ impl World {
         self.pass("0s");
     }
 
+    pub fn now(&self) -> Now {
+        self.now
+    }
+
     pub fn time(&self) -> Timestamp {
         Timestamp(self.now.wall_micros / 1000)
     }

@@ -1,5 +1,11 @@
 //! Delivery, acknowledgement and expiry of messages.
 
+mod onlookers;
+mod presence;
+mod sending;
+mod settings;
+mod streams;
+
 use super::world::*;
 
 fn send(world: &mut World, payloads: &[&str]) -> Value {
@@ -83,4 +89,29 @@ fn a_batch_that_does_not_fit_is_refused_whole() {
     send(&mut world, &["a"]);
     assert_eq!(world.refusal("POST /v1/mailboxes/m/messages", json!([{}, {}])), "mailbox_full");
     assert_eq!(poll(&mut world, "").0, json!(["a"]));
+}
+
+#[test]
+fn a_command_that_reboots_the_device_is_repeated_ever_more_slowly_then_fails_and_its_neighbours_arrive() {
+    let mut world = World::new();
+    let sent = send(&mut world, &["reboot", "light"]);
+    poll(&mut world, "");
+    let (began, mut seconds) = (world.time().0, Vec::new());
+    let last = loop {
+        let reader = world.open("GET /v1/mailboxes/m/messages?ack=&wait=60s", Value::Null);
+        let delivery = loop {
+            match world.poll(&reader) {
+                Some(delivery) => break delivery.unwrap(),
+                None => world.pass("1s"),
+            }
+        };
+        if each(&delivery["messages"], "payload") != json!(["reboot"]) {
+            break delivery;
+        }
+        seconds.push((world.time().0 - began) / 1000);
+    };
+    assert_eq!(seconds, [0, 1, 3, 7, 15, 31, 61, 91, 121]);
+    assert_eq!((&last["messages"][0]["payload"], &last["messages"][0]["deliveries"]), (&json!("light"), &json!(2)));
+    let reboot = world.get(&format!("/v1/messages/{}", text(&sent[0]["id"])));
+    assert!(reboot["state"] == "failed" && text(&reboot["error"]).contains("max_deliveries"), "{reboot}");
 }
