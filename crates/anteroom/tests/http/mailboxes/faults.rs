@@ -139,6 +139,7 @@ fn a_restart_under_many_polls_spreads_the_retry_hints_and_raises_no_offline_even
     assert_eq!(events(), readers + 1);
 
     server.restart_with(&["--max-waiting", "0"]);
+    let message = server.admin().send_message("x", json!(1));
     let (mut seconds, mut milliseconds) = (BTreeSet::new(), BTreeSet::new());
     for _ in 0..60 {
         let refusal = server.admin().get("/v1/mailboxes/x/messages?ack=&wait=25s");
@@ -151,4 +152,5 @@ fn a_restart_under_many_polls_spreads_the_retry_hints_and_raises_no_offline_even
         stream.refused(503, "overloaded");
     }
     assert!(seconds.len() > 1 && milliseconds.len() > 30, "{seconds:?} {milliseconds:?}");
+    assert_eq!(state(&server, &message), "queued");
 }

@@ -74,11 +74,14 @@ impl Session {
         Ok(self.calling.call(&self.engine, &self.line, Request { op, credential: self.credential, key: None })?.boxed())
     }
 
-    /// Makes the first round at once and without waiting, so that a refusal comes before any response.
+    /// Makes the first round at once, so that a refusal comes before any response.
     fn follow(&self, mut call: ReadMessages) -> Result<Rounds, Problem> {
         anteroom_core::check(&call, &self.engine.shared.limits)?;
-        call.query.wait = None;
+        // The shortest wait, so that a stream for which there is no room is refused before it is handed anything.
+        call.query.wait = Some(Duration::from_millis(1));
         let first = self.call(Follow::from(call))?;
+        // It is not to be parked as a poll would be.
+        self.line.note_activity();
         let rounds = unfold(Some((self.clone(), first)), |round| async {
             let (session, round) = round?;
             let (followed, room) = match round.await {
