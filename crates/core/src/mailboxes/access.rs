@@ -18,7 +18,7 @@ pub fn resolve<'a>(mailbox: &'a MailboxName, caller: &'a Caller, action: Action)
     match patterns.next() {
         Some(first @ Pattern::Exact(name)) if patterns.all(|other| other == first) => Ok(name),
         Some(_) => {
-            let detail = format!("this token may {action} more than one mailbox, so `me` is unclear: name the mailbox");
+            let detail = format!("this token has `{action}` on several mailboxes, so `me` is unclear: name one");
             Err(Problem::new(Code::AmbiguousMailbox, detail))
         }
         None => {
@@ -32,8 +32,9 @@ pub fn resolve<'a>(mailbox: &'a MailboxName, caller: &'a Caller, action: Action)
 pub fn resolve_any<'a>(mailbox: &'a MailboxName, caller: &'a Caller, actions: &[Action]) -> Result<&'a Name> {
     resolve(mailbox, caller, actions[0]).or_else(|refusal| {
         let others = || actions[1..].iter().map(|action| resolve(mailbox, caller, *action));
-        let telling = || others().filter_map(Result::err).find(|other| other.code == Code::AmbiguousMailbox);
-        others().find_map(Result::ok).ok_or_else(|| telling().unwrap_or(refusal))
+        let is_telling = |other: &Problem| refusal.code == Code::NoMailbox && other.code == Code::AmbiguousMailbox;
+        let telling = others().filter_map(Result::err).find(is_telling);
+        others().find_map(Result::ok).ok_or(telling.unwrap_or(refusal))
     })
 }
 
