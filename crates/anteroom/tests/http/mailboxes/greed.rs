@@ -85,23 +85,24 @@ fn a_flood_from_one_token_meets_its_own_limits_and_leaves_room_for_others() {
     let server = serve(&["--max-waiting", "20", "--max-request", "2MiB"]);
     let greedy = token(&server, "mailboxes/m:manage");
     let api = server.anonymous().with_token(&greedy);
-    let _streams: Vec<_> = (0..100).map(|_| Line::open(&server, Transport::WebSocket, &greedy, "peek=true")).collect();
-    until("its waiting requests are refused", || api.get("/v1/mailboxes/m/messages?peek=true&wait=1ms").status == 429);
+    let (mut streams, mut half_sent) = (Vec::new(), Vec::new());
+    until("its waiting requests are refused", || {
+        streams.push(Line::open(&server, Transport::WebSocket, &greedy, "peek=true"));
+        api.get("/v1/mailboxes/m/messages?peek=true&wait=1ms").status == 429
+    });
 
     let head = format!(
         "POST /v1/mailboxes/m/messages HTTP/1.1\r\nAuthorization: Bearer {greedy}\r\nContent-Length: {}\r\n\r\n",
         2 * MIB
     );
-    let _half_sent: Vec<_> = (0..60)
-        .map(|_| {
-            let mut stream = TcpStream::connect(server.address()).unwrap();
-            // It may have been refused already.
-            let _ = stream.write_all((head.clone() + &" ".repeat(2 * MIB - 1)).as_bytes());
-            stream
-        })
-        .collect();
-    let large = json!({"payload": string_of(MIB)}).to_string() + &" ".repeat(MIB - 100);
-    until("its large requests are refused", || api.send("POST", "/v1/mailboxes/x/messages", &large).status == 503);
+    let large = " ".repeat(2 * MIB - 1);
+    until("its large requests are refused", || {
+        let mut stream = TcpStream::connect(server.address()).unwrap();
+        // It may have been refused already.
+        let _ = stream.write_all((head.clone() + &large).as_bytes());
+        half_sent.push(stream);
+        api.send("POST", "/v1/mailboxes/x/messages", &large).status == 503
+    });
     assert_others_are_served(&server);
 
     let flood = (0..100).map(|_| api.post("/v1/mailboxes/m/messages", json!(vec![json!({}); 100])));
