@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use anteroom_api::{
-    Call, Json,
+    Call, Code, Json,
     mailboxes::{
         Ack, AckMessage, AckMessages, AckMode, After, DeliveredMessage, MailboxCursor, MailboxName, Message, Outcome,
         ReadMessages, Reading,
@@ -73,7 +73,8 @@ impl Reader {
         }
     }
 
-    /// Acknowledges a message at once, with a reply for its sender.
+    /// Acknowledges a message at once, with a reply for its sender. After `not_found`, for a message that has been
+    /// deleted, the reader can go on.
     pub async fn reply(&mut self, message: &DeliveredMessage, reply: Json) -> Result<Message, Error> {
         self.answer(message, Outcome { reply: Some(reply), error: None }).await
     }
@@ -95,7 +96,11 @@ impl Reader {
             return self.client.call(AckMessages { mailbox: self.mailbox, body: Ack { cursor } }).await.map(drop);
         }
         for id in self.unanswered {
-            self.client.call(AckMessage { id, body: Outcome::default() }).await?;
+            match self.client.call(AckMessage { id, body: Outcome::default() }).await {
+                // One that has been deleted needs no acknowledgement.
+                Err(error) if error.code() != Some(Code::NotFound) => return Err(error),
+                _ => {}
+            }
         }
         Ok(())
     }

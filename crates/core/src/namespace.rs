@@ -81,7 +81,7 @@ impl Core {
         let Self { state, step, waiters, .. } = self;
         let caller = tokens::authenticate(state, credential, step)?;
         op.authorize(state, &caller)?;
-        let patient = waiters.admit(until, &caller, step)?;
+        let patient = waiters.admit(until, op.resumes(), &caller, step)?;
         let recalled = key.map(|key| receipts::recall(state, &key)).transpose()?.flatten();
         let mut ran = match recalled {
             Some(ran) => ran,

@@ -1,7 +1,7 @@
 //! `anteroom listen`
 
 use anteroom_api::{
-    Json,
+    Code, Json,
     mailboxes::{DeliveredMessage, GetMailbox, MailboxName, MailboxOrPrefix},
 };
 use anyhow::Result;
@@ -51,8 +51,11 @@ impl Listen {
                 }
                 // A line that cannot be written ends the command before its message is acknowledged.
                 print(cx.out, &message)?;
-                if let Some(reply) = &self.reply {
-                    reader.reply(&message, reply.clone()).await?;
+                if let Some(reply) = &self.reply
+                    && let Err(error) = reader.reply(&message, reply.clone()).await
+                    && error.code() != Some(Code::NotFound)
+                {
+                    return Err(error.into());
                 }
                 anyhow::Ok(())
             };

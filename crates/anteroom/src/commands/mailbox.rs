@@ -12,6 +12,7 @@ use anyhow::Result;
 use super::{Confirm, Context, Limit, listen};
 use crate::{
     exit::Exit,
+    output::say,
     values::{self, setting, setting_with},
     waiting::WaitFlag,
 };
@@ -111,9 +112,6 @@ impl Read {
             async |last: &Delivery, Watch { wait, .. }| client.call(poll(AckMode::Through(last.cursor), wait)).await;
         let first = cx.client.call(poll(AckMode::First, None)).await?;
         let delivery = self.wait.until(first, |delivery| !delivery.messages.is_empty(), &next).await?;
-        if delivery.messages.is_empty() && self.wait.is_given() {
-            return Err(Exit::WaitRanOut.because("the wait ran out; no message came"));
-        }
         // A line that cannot be written ends the command before its message is acknowledged.
         delivery.messages.iter().try_for_each(|message| listen::print(cx.out, message))?;
         if !delivery.messages.is_empty() {
@@ -121,6 +119,22 @@ impl Read {
                 .call(AckMessages { mailbox: self.mailbox.clone(), body: Ack { cursor: delivery.cursor } })
                 .await?;
         }
+        let left = cx.client.call(GetMailbox { mailbox: MailboxOrPrefix::Mailbox(self.mailbox) }).await?.depth;
+        if left > 0 {
+            say(&format!("{left} left in the mailbox: {}.", why_some_are_left(&delivery)));
+        }
+        if delivery.messages.is_empty() && self.wait.is_given() {
+            return Err(Exit::WaitRanOut.because("the wait ran out; no message came"));
+        }
         Ok(())
+    }
+}
+
+fn why_some_are_left(delivery: &Delivery) -> &'static str {
+    if delivery.messages.last().is_none_or(|last| last.deliveries > 1) {
+        "messages that were handed out before and not acknowledged come again one at a time, after a pause of up to \
+         30 s. Read again with --wait"
+    } else {
+        "one read takes only what has arrived and fits in --max and in one answer. Read again"
     }
 }

@@ -109,3 +109,14 @@ async fn names_with_any_characters_reach_their_own_namespace_and_queue() {
     assert_eq!(rig.client().job(id).await.unwrap_err().code(), Some(Code::NotFound));
     assert!(!format!("{tenant:?}").contains(&rig.server.admin_token()));
 }
+
+#[tokio::test]
+async fn a_mailbox_reader_finishes_though_its_message_was_deleted() {
+    let rig = Rig::new();
+    let [first, _] = [1, 2].map(|number| rig.run(&format!("send q {number}")).ok());
+    let mut reader = rig.client().reader(q());
+    reader.next().await.unwrap();
+    rig.run("mailbox delete q").ok();
+    until("it is gone", || rig.server.admin().get(&format!("/v1/messages/{first}")).status == 404);
+    reader.finish().await.unwrap();
+}

@@ -99,3 +99,16 @@ fn api_makes_any_call_and_prints_the_answer_or_the_problem() {
     let refused = rig.run(r#"api PUT /v1/queues/q {"speed":1}"#);
     assert!(refused.fails(2, "speed").stdout.contains(r#""code":"unknown_field""#));
 }
+
+#[test]
+fn mailbox_read_says_how_many_are_left_and_why() {
+    let rig = Rig::new();
+    for number in 1..=4 {
+        rig.run(&format!("send box {number}")).ok();
+    }
+    assert_eq!(rig.run("mailbox read box --max 1").fails(0, "3 left in the mailbox: one read").ok(), "1");
+    rig.server.admin().get("/v1/mailboxes/box/messages?ack=").expect(200);
+    assert_eq!(rig.run("mailbox read box").fails(0, "2 left in the mailbox: messages that were").ok(), "2");
+    rig.run("mailbox read box").ok();
+    assert_eq!(rig.run("mailbox read box").stderr, "");
+}

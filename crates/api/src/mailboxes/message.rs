@@ -101,7 +101,7 @@ pub struct Message {
     pub payload: Option<Json>,
     /// What the reader answered. Left out of lists.
     pub reply: Option<Json>,
-    /// Why it failed. Left out of lists.
+    /// Why it failed, or the error that the reader gave after it had ended. Left out of lists.
     pub error: Option<String>,
 }
 

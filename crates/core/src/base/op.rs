@@ -19,6 +19,11 @@ pub trait Op: Send + 'static {
         None
     }
 
+    /// Whether this goes on with a wait that was admitted before, and so is not refused for waiting.
+    fn resumes(&self) -> bool {
+        false
+    }
+
     /// Checks whatever needs no state. Runs outside the lock.
     fn check(&self, _limits: &Limits) -> Result<()> {
         Ok(())

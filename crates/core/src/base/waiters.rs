@@ -110,10 +110,10 @@ pub struct Waiters {
 
 impl Waiters {
     /// Whether a call with this wait may park. Asked before it runs, so that a refusal changes nothing.
-    pub fn admit(&self, until: Steady, caller: &Caller, step: &Step) -> Result<bool> {
+    pub fn admit(&self, until: Steady, resumes: bool, caller: &Caller, step: &Step) -> Result<bool> {
         let patient = until > step.now() && !self.draining;
         let limit = step.limits.waiting_per_token;
-        if patient && token_topic(caller).is_some_and(|topic| step.topics.count(&topic) >= limit) {
+        if patient && !resumes && token_topic(caller).is_some_and(|topic| step.topics.count(&topic) >= limit) {
             let detail = format!("this token has {limit} waiting requests, the most allowed (--max-waiting-per-token)");
             return Err(Problem::new(Code::TooManyWaiting, detail));
         }

@@ -2,7 +2,7 @@
 
 use anteroom_api::{
     Duration, Id, Json, Name,
-    mailboxes::{MessageEvent, MessageState, WhenFull},
+    mailboxes::{MessageEvent, MessageState, Outcome, WhenFull},
 };
 
 use super::{Message, settings};
@@ -31,7 +31,9 @@ pub fn queued(mailbox: &Name, payload: Blob, ttl: Option<Duration>, step: &Step)
         owner: None,
         source: None,
         key: None,
-        outcome: None,
+        reply: None,
+        error: None,
+        is_answered: false,
         delivered_at: Steady::default(),
     }
 }
@@ -51,21 +53,49 @@ pub fn post(state: &mut State, mailbox: &Name, ttl: Option<Duration>, post: Post
 }
 
 pub fn end(state: &mut State, id: Id, ending: MessageState, step: &mut Step) {
-    end_with(state, id, ending, None, step);
+    end_with(state, id, ending, |_| (), step);
 }
 
 pub fn fail(state: &mut State, id: Id, error: &str, step: &mut Step) {
-    end_with(state, id, MessageState::Failed, Some(&Json::of(error).expect("text is JSON")), step);
+    if !state.messages[id].state.has_ended() {
+        let error = keep_error(error, step);
+        end_with(state, id, MessageState::Failed, |message| message.error = Some(error), step);
+    }
+}
+
+/// Takes the reader's word. Its first reply or error is kept even if the message has ended, whose state then stays.
+pub fn answer(state: &mut State, id: Id, outcome: &Outcome, step: &mut Step) {
+    if outcome.reply.is_none() && outcome.error.is_none() {
+        return end(state, id, MessageState::Acked, step);
+    }
+    if state.messages[id].is_answered {
+        return;
+    }
+    let reply = outcome.reply.as_ref().map(|reply| step.keep(reply));
+    let error = outcome.error.as_ref().map(|error| keep_error(error, step));
+    let note = |message: &mut Message| {
+        (message.reply, message.error, message.is_answered) = (reply, error.or(message.error), true);
+    };
+    if state.messages[id].state.has_ended() {
+        state.messages.update(id, step, note);
+    } else {
+        end_with(state, id, if error.is_some() { MessageState::Failed } else { MessageState::Acked }, note, step);
+    }
+}
+
+fn keep_error(error: &str, step: &mut Step) -> Blob {
+    step.keep(&Json::of(error).expect("text is JSON"))
 }
 
 /// The one way in which a message ends. One that has ended stays as it is.
-pub fn end_with(state: &mut State, id: Id, ending: MessageState, outcome: Option<&Json>, step: &mut Step) {
+fn end_with(state: &mut State, id: Id, ending: MessageState, note: impl FnOnce(&mut Message), step: &mut Step) {
     if state.messages[id].state.has_ended() {
         return;
     }
-    let (at, outcome) = (EndTime::now(&step.clock), outcome.map(|outcome| step.keep(outcome)));
+    let at = EndTime::now(&step.clock);
     let owner = state.messages.update(id, step, |message| {
-        (message.state, message.ended_at, message.outcome) = (ending, Some(at), outcome);
+        (message.state, message.ended_at) = (ending, Some(at));
+        note(message);
         message.owner
     });
     let Message { mailbox, deliveries, key, is_event, .. } = &state.messages[id];

@@ -37,9 +37,14 @@ pub struct Message {
     pub source: Option<Json>,
     #[n(11)]
     pub key: Option<Tag>,
-    /// The reply of an acknowledged message, or the error of a failed one.
     #[n(12)]
-    pub outcome: Option<Blob>,
+    pub reply: Option<Blob>,
+    /// The reader's error, or else why the server failed it.
+    #[n(13)]
+    pub error: Option<Blob>,
+    /// Whether the reader has given its reply or error.
+    #[n(14)]
+    pub is_answered: bool,
     /// When it was last handed out. After a restart that is long ago.
     #[cbor(skip)]
     pub delivered_at: Steady,
@@ -163,6 +168,6 @@ impl Record for Message {
 
     fn blobs(&mut self, visit: &mut impl FnMut(&mut Blob)) {
         visit(&mut self.payload);
-        self.outcome.iter_mut().for_each(visit);
+        self.reply.iter_mut().chain(&mut self.error).for_each(visit);
     }
 }

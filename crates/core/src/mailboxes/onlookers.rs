@@ -1,4 +1,7 @@
 //! Peeking: any number of onlookers see every message that is kept, and learn if some were deleted first.
+//!
+//! A peek stores nothing. It leaves a hint in a table of fixed size, and only a deletion in a mailbox with such a hint
+//! makes a record. A restart loses the hints, so all other deletions share one record, for cursors from before it.
 
 use anteroom_api::{Duration, Id, Name, mailboxes::Delivery};
 use minicbor::{Decode, Encode};
@@ -8,19 +11,21 @@ use super::{
     delivery::{deleted_through, show},
 };
 use crate::{
-    base::{Draft, Due, Map, Record, Result, Steady, Step},
+    base::{Draft, Due, Map, Record, Steady, Step},
     state::State,
 };
 
-/// Deletions are noted for at least this long after a peek. An onlooker that stays away longer may hear of a gap
-/// that there was not.
+/// An onlooker that stays away for longer than this may hear of a gap that there was not.
 const MEMORY: Duration = Duration::hours(24);
+/// Names that share a hint may get a record that nobody needs, but never a wrong answer.
+const HINTS: u32 = 4096;
 
-/// Exists while a mailbox has recent onlookers, so that other mailboxes pay nothing for finding gaps.
+/// What recent onlookers may have missed.
 #[derive(Encode, Decode)]
 pub struct Audience {
+    /// `None` stands for all mailboxes that had no hint.
     #[n(0)]
-    mailbox: Name,
+    mailbox: Option<Name>,
     /// No message above this one has been deleted that an onlooker could miss.
     #[n(1)]
     deleted_through: Id,
@@ -28,14 +33,23 @@ pub struct Audience {
     until: Steady,
 }
 
-impl Record for Audience {
-    type Index = Map<Name, Id>;
+#[derive(Default)]
+pub struct Audiences {
+    by_mailbox: Map<Option<Name>, Id>,
+    /// Until when the mailboxes with each hint count as watched.
+    hints: Map<u32, Steady>,
+    /// When the first hint was left.
+    hinted_since: Option<Id>,
+}
 
-    fn file(&self, id: Id, by_mailbox: &mut Self::Index, member: bool) {
+impl Record for Audience {
+    type Index = Audiences;
+
+    fn file(&self, id: Id, audiences: &mut Audiences, member: bool) {
         if member {
-            by_mailbox.insert(self.mailbox.clone(), id)
+            audiences.by_mailbox.insert(self.mailbox.clone(), id)
         } else {
-            by_mailbox.remove(&self.mailbox)
+            audiences.by_mailbox.remove(&self.mailbox)
         };
     }
 
@@ -48,32 +62,45 @@ impl Record for Audience {
     }
 }
 
-fn audience(state: &State, mailbox: &Name) -> Option<Id> {
-    state.audiences.index().get(mailbox).copied()
+fn audience(state: &State, mailbox: Option<&Name>) -> Option<Id> {
+    state.audiences.index().by_mailbox.get(&mailbox.cloned()).copied()
 }
 
-/// Has the mailbox's deletions noted from now on. Writes at most twice in each `MEMORY`.
-pub fn arrive(state: &mut State, mailbox: &Name, step: &mut Step) -> Result<()> {
-    let (needed, until) = (step.now() + MEMORY + Duration::hours(1), step.now() + MEMORY + MEMORY);
-    match audience(state, mailbox) {
-        Some(id) if state.audiences[id].until >= needed => {}
-        Some(id) => state.audiences.update(id, step, |audience| audience.until = until),
-        None => {
-            if step.room.memory_full {
-                step.admit()?;
-            }
-            // Ids count microseconds, and every cursor from the time of an earlier record is older than this.
-            let deleted_through = Id(step.next_id().0.saturating_sub(MEMORY.millis() * 1000));
-            state.audiences.insert(Audience { mailbox: mailbox.clone(), deleted_through, until }, step);
-        }
-    }
-    Ok(())
+fn hint(mailbox: &Name) -> u32 {
+    crc32fast::hash(mailbox.as_bytes()) % HINTS
+}
+
+/// Deletions below this may have been forgotten. Ids count microseconds.
+fn horizon(step: &mut Step) -> Id {
+    Id(step.next_id().0.saturating_sub(MEMORY.millis() * 1000))
+}
+
+/// Has the mailbox's deletions noted from now on.
+pub fn arrive(state: &mut State, mailbox: &Name, step: &mut Step) {
+    let audiences = state.audiences.index_mut();
+    audiences.hinted_since.get_or_insert_with(|| step.next_id());
+    audiences.hints.insert(hint(mailbox), step.now() + MEMORY + Duration::hours(1));
 }
 
 pub fn note_deletion(state: &mut State, mailbox: &Name, message: Id, step: &mut Step) {
-    if let Some(id) = audience(state, mailbox).filter(|id| state.audiences[*id].deleted_through < message) {
-        state.audiences.update(id, step, |audience| audience.deleted_through = message);
+    let is_watched = state.audiences.index().hints.get(&hint(mailbox)).is_some_and(|until| *until > step.now());
+    let (mailbox, until) = (is_watched.then_some(mailbox), step.now() + MEMORY + Duration::hours(1));
+    if let Some(id) = audience(state, mailbox) {
+        state.audiences.update(id, step, |audience| {
+            (audience.deleted_through, audience.until) = (audience.deleted_through.max(message), until);
+        });
+    } else {
+        state.audiences.insert(Audience { mailbox: mailbox.cloned(), deleted_through: message, until }, step);
     }
+}
+
+/// Whether a message above `after` has been deleted, or may have been.
+fn has_missed(state: &State, mailbox: &Name, after: Id, step: &mut Step) -> bool {
+    let noted = |mailbox| audience(state, mailbox).is_some_and(|id| after < state.audiences[id].deleted_through);
+    // The cursor of a full page is its last message, whose age does not tell how long the onlooker was away.
+    let is_paging = state.messages.get(after).is_some();
+    let predates_hints = state.audiences.index().hinted_since.is_none_or(|since| after < since);
+    noted(Some(mailbox)) || after < horizon(step) || (predates_hints && !is_paging && noted(None))
 }
 
 /// Adds the messages above `after` to the answer.
@@ -86,8 +113,8 @@ pub fn peek<A: AsMut<Delivery>>(
     step: &mut Step,
 ) {
     let being_deleted = deleted_through(state, mailbox);
-    let deleted = audience(state, mailbox).map(|id| state.audiences[id].deleted_through).max(being_deleted);
-    draft.answer.as_mut().gap = Some(after.is_some() && after < deleted);
+    let gap = after.is_some_and(|after| Some(after) < being_deleted || has_missed(state, mailbox, after, step));
+    draft.answer.as_mut().gap = Some(gap);
     for (place, id) in state.messages.index().in_state(mailbox, None, after.max(being_deleted)).enumerate() {
         let message = &state.messages[id];
         if place == max || !draft.has_room(message.payload, step.limits.answer) {

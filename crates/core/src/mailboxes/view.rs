@@ -2,7 +2,7 @@
 
 use anteroom_api::{
     Batch, Id, Pattern,
-    mailboxes::{Mailbox, Message, MessageState},
+    mailboxes::{Mailbox, Message},
 };
 
 use super::{presence, settings};
@@ -48,13 +48,16 @@ impl Messages for Batch<Message> {
     }
 }
 
-/// Adds the reply or error of the message in this place, if it has one and the answer has room.
+/// Adds the reply and error of the message in this place, if it has them and the answer has room.
 pub fn load_outcome<A: Messages>(state: &State, place: usize, draft: &mut Draft<A>, step: &Step) {
     let id = draft.answer.at(place).id;
-    if let Some(outcome) = state.messages[id].outcome.filter(|outcome| draft.has_room(*outcome, step.limits.answer)) {
-        draft.load::<super::Message>(id, outcome, place, |answer, place, outcome| match answer.at(place) {
-            message @ Message { state: MessageState::Acked, .. } => message.reply = Some(outcome),
-            message => message.error = outcome.read().ok(),
+    let message = &state.messages[id];
+    if let Some(reply) = message.reply.filter(|reply| draft.has_room(*reply, step.limits.answer)) {
+        draft.load::<super::Message>(id, reply, place, |answer, place, reply| answer.at(place).reply = Some(reply));
+    }
+    if let Some(error) = message.error.filter(|error| draft.has_room(*error, step.limits.answer)) {
+        draft.load::<super::Message>(id, error, place, |answer, place, error| {
+            answer.at(place).error = error.read().ok()
         });
     }
 }

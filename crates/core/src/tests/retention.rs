@@ -104,6 +104,8 @@ fn what_has_been_deleted_leaves_nothing_in_memory() {
         world.ok(&format!("DELETE /v1/{path}"), Value::Null);
     }
     world.pass("1s");
+    assert_eq!(world.core.size().0, 1, "the namespace's one note of the messages that it deleted lately");
+    world.pass("25h");
     assert_eq!((world.core.size(), world.core.next_due()), ((0, 0), None));
     assert_eq!(world.get("/v1/mailboxes")["items"], json!([]));
 }

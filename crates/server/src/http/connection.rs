@@ -76,7 +76,7 @@ async fn serve(stream: TcpStream, app: Arc<App>, place: Place) {
                 tokio::select! {
                     biased;
                     response = response => owed = Some(Box::new(response)),
-                    false = socket.hears() => return,
+                    () = socket.leaves(MAX_HEADER_BYTES) => return,
                 }
             }
         }

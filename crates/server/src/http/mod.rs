@@ -84,7 +84,7 @@ impl App {
         let (call, answering) = match self.submit(&head, &mut body, line).await {
             Ok(submitted) => submitted,
             Err(problem) => {
-                let in_stream = Box::pin(streams::refusal(&problem, &head, line)).await;
+                let in_stream = Box::pin(streams::refusal(&problem, &head, &self.routes, line)).await;
                 let mut response = in_stream.unwrap_or_else(|| self.routes.refusal(&problem, head.uri.path()));
                 // A body that was left unread ends the connection, and the client must not send another request on it.
                 if !body.is_end_stream() {

@@ -51,6 +51,25 @@ impl Socket {
         matches!(std::future::poll_fn(peek).await, Ok(1..))
     }
 
+    /// Waits until the peer has left, and keeps what it sends meanwhile to be read later.
+    ///
+    /// One that sends more than `most` counts as gone, since its leaving could no longer be seen.
+    pub fn leaves(&mut self, most: usize) -> impl Future<Output = ()> {
+        std::future::poll_fn(move |cx| {
+            loop {
+                let mut bytes = [0; 1024];
+                let mut buffer = ReadBuf::new(&mut bytes);
+                let read = ready!(Pin::new(&mut self.stream).poll_read(cx, &mut buffer));
+                if read.is_err() || buffer.filled().is_empty() || self.unread.len() + buffer.filled().len() > most {
+                    return Poll::Ready(());
+                }
+                let mut unread = Vec::from(std::mem::take(&mut self.unread));
+                unread.extend(buffer.filled());
+                self.unread = unread.into();
+            }
+        })
+    }
+
     fn watch(&mut self, cx: &mut Context<'_>, written: Poll<io::Result<usize>>) -> Poll<io::Result<usize>> {
         self.line.is_blocked.store(written.is_pending(), Relaxed);
         if written.is_ready() {

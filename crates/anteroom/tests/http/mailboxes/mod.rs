@@ -6,6 +6,7 @@ mod families;
 mod faults;
 mod greed;
 mod line;
+mod mishaps;
 mod streams;
 
 use line::{Line, TRANSPORTS, Transport};

@@ -39,7 +39,6 @@ fn a_bad_cursor_or_frame_is_named_and_acknowledges_nothing() {
         (json!({"ack": foreign}).to_string(), 422, "invalid"),
         (json!({"ack": own, "id": message}).to_string(), 422, "invalid"),
         (json!({"ack": own, "surprise": 1}).to_string(), 422, "unknown_field"),
-        (json!({"id": theirs}).to_string(), 404, "not_found"),
         (json!({"id": message, "reply": string_of(5000)}).to_string(), 413, "too_large"),
     ];
     // Its next delivery is a second away, and each of these would push it further.
@@ -50,6 +49,7 @@ fn a_bad_cursor_or_frame_is_named_and_acknowledges_nothing() {
         let problem = std::iter::repeat_with(|| line.next()).find(|frame| frame.get("deliveries").is_none()).unwrap();
         assert_eq!((&problem["code"], &line.next()["closed"]), (&json!(code), &json!(4000 + status)));
     }
+    Line::open(&server, Transport::WebSocket, &reader, "ack=").say(json!({"id": theirs})).unwrap();
     let mut onlooker = Line::open(&server, Transport::WebSocket, &reader, "peek=true");
     onlooker.next();
     onlooker.say(json!({"id": message})).unwrap();

@@ -1,6 +1,6 @@
 //! Answering one message, as its reader.
 
-use anteroom_api::mailboxes::{AckMessage, Message, MessageState};
+use anteroom_api::mailboxes::{AckMessage, Message};
 
 use crate::{
     base::limits::within_size,
@@ -29,19 +29,15 @@ impl Op for AckMessage {
 
     fn run(&mut self, state: &mut State, _: &Caller, step: &mut Step) -> Result<Ran> {
         let message = &state.messages[self.id];
-        match (message.state, &self.body.reply, &self.body.error) {
-            (MessageState::Queued, ..) => {
-                let detail = format!("message `{}` has not been handed out, so it cannot be acknowledged", self.id);
-                return Err(Problem::new(Code::WrongState, detail));
-            }
-            // A cursor or `ack=auto` came first. The sender can still read the reply.
-            (MessageState::Acked, Some(reply), _) if message.outcome.is_none() => {
-                let reply = step.keep(reply);
-                state.messages.update(self.id, step, |message| message.outcome = Some(reply));
-            }
-            (_, _, Some(error)) => life::fail(state, self.id, error, step),
-            (_, reply, None) => life::end_with(state, self.id, MessageState::Acked, reply.as_ref(), step),
+        let says_something = self.body.reply.is_some() || self.body.error.is_some();
+        if !message.was_handed_out() && (says_something || !message.state.has_ended()) {
+            let detail = format!(
+                "message `{}` is {} and has not been handed out, so it cannot be acknowledged",
+                self.id, message.state
+            );
+            return Err(Problem::new(Code::WrongState, detail));
         }
+        life::answer(state, self.id, &self.body, step);
         Ok(Ran::default())
     }
 

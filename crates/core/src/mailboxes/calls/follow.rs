@@ -15,6 +15,7 @@ pub struct Follow {
     /// Given in the first round, unless this is an onlooker.
     reader: Option<Id>,
     held_through: Id,
+    is_first: bool,
 }
 
 pub struct Followed {
@@ -24,7 +25,7 @@ pub struct Followed {
 
 impl From<ReadMessages> for Follow {
     fn from(call: ReadMessages) -> Self {
-        Self { call, reader: None, held_through: Id::default() }
+        Self { call, reader: None, held_through: Id::default(), is_first: true }
     }
 }
 
@@ -39,6 +40,10 @@ impl Op for Follow {
 
     fn wait(&self) -> Option<Duration> {
         self.call.wait()
+    }
+
+    fn resumes(&self) -> bool {
+        !self.is_first
     }
 
     fn check(&self, limits: &Limits) -> Result<()> {
@@ -67,7 +72,7 @@ impl Op for Follow {
     }
 
     fn look(&mut self, ran: &mut Ran, state: &mut State, _: &Caller, step: &mut Step) -> Result<Look<Followed>> {
-        let answer = |delivery| Followed { delivery, next: self.clone() };
+        let answer = |delivery| Followed { delivery, next: Self { is_first: false, ..self.clone() } };
         let mut look = read::look(&self.call, Some(self.held_through), answer, ran, state, step)?;
         if let Look::Answer(Draft { answer: Followed { delivery, next }, .. }) = &mut look {
             let (mailbox, holder) = (read::resolved(&self.call), read::holder(&self.call));

@@ -48,7 +48,8 @@ impl Op for ReadMessages {
         self.mailbox = mailbox.clone().into();
         if let Holder::Onlooker = holder(self) {
             after(self).map_or(Ok(()), |after| cursor::verify(&mailbox, after, Holder::Onlooker, "after", step))?;
-            return onlookers::arrive(state, &mailbox, step).map(|()| Ran::default());
+            onlookers::arrive(state, &mailbox, step);
+            return Ok(Ran::default());
         }
         presence::admit(state, &mailbox, step)?;
         if let Some(AckMode::Through(cursor)) = self.query.ack {

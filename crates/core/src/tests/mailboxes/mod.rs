@@ -69,6 +69,8 @@ fn a_message_expires_with_its_ttl_or_its_sender_s_wait_and_is_then_forgotten() {
     assert_eq!(poll(&mut world, "").0, json!([]));
     assert_eq!(world.get(&format!("/v1/messages/{id}"))["state"], "expired");
     world.pass("1h 15s");
+    assert_eq!(world.core.size().0, 1, "the namespace's one note of what it deleted lately");
+    world.pass("25h");
     assert_eq!(world.core.size().0, 0);
 }
 

@@ -59,3 +59,28 @@ fn a_gap_is_told_once_and_only_to_those_who_missed_something() {
     assert_eq!(peek(&mut world, &mut String::new()), json!([[], false]));
     assert_eq!(peek(&mut world, &mut absent), json!([[], true]));
 }
+
+#[test]
+fn a_peek_stores_nothing_and_another_mailbox_s_deletion_is_no_gap() {
+    let (mut world, mut cursor) = (World::new(), String::new());
+    peek(&mut world, &mut cursor);
+    assert_eq!(world.core.size().0, 0);
+    world.ok("POST /v1/mailboxes/other/messages", json!({}));
+    world.ok("DELETE /v1/mailboxes/other", Value::Null);
+    world.pass("1s");
+    assert_eq!(peek(&mut world, &mut cursor), json!([[], false]));
+    world.restart();
+    assert_eq!(peek(&mut world, &mut cursor), json!([[], false]));
+}
+
+#[test]
+fn a_gap_is_told_though_the_deletion_came_between_two_restarts() {
+    let (mut world, mut cursor) = (World::new(), String::new());
+    peek(&mut world, &mut cursor);
+    world.restart_after("1s");
+    send(&mut world, &["a"]);
+    world.pass("3h");
+    world.restart();
+    assert_eq!(peek(&mut world, &mut cursor), json!([[], true]));
+    assert_eq!(peek(&mut world, &mut cursor), json!([[], false]));
+}

@@ -85,3 +85,34 @@ fn me_is_the_one_mailbox_that_the_token_names_for_the_action() {
     assert_eq!(outcome(&["mailboxes/a*:read"], peek), "ambiguous_mailbox");
     assert_eq!(outcome(&["mailboxes/a:send"], peek), "no_mailbox");
 }
+
+#[test]
+fn the_first_late_word_on_a_message_that_was_handed_out_is_kept_and_its_state_stays() {
+    for (ack, sent, state) in [
+        ("auto", json!({}), "acked"),
+        ("", json!({"ttl": "1s"}), "expired"),
+        ("", json!({"max_deliveries": 1}), "failed"),
+    ] {
+        for (field, other) in [("reply", "error"), ("error", "reply")] {
+            let mut world = World::new();
+            let id = text(&world.ok("POST /v1/mailboxes/m/messages", sent.clone())["id"]);
+            poll(&mut world, ack);
+            world.pass("2s");
+            poll(&mut world, ack);
+            for word in [json!({field: "first"}), json!({field: "second"}), json!({other: "second"})] {
+                world.ok(&format!("POST /v1/messages/{id}/ack"), word);
+                world.restart();
+            }
+            let message = world.get(&format!("/v1/messages/{id}"));
+            assert!(message["state"] == state && message[field] == "first" && message[other] != "second", "{message}");
+        }
+    }
+}
+
+#[test]
+fn a_reply_to_a_message_that_ended_without_leaving_is_refused() {
+    let mut world = World::new();
+    let id = text(&send(&mut world, &["a"])[0]["id"]);
+    world.pass("1h");
+    assert_eq!(world.refusal(&format!("POST /v1/messages/{id}/ack"), json!({"reply": 1})), "wrong_state");
+}

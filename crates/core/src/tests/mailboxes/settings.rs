@@ -56,7 +56,7 @@ fn a_prefix_s_new_settings_reach_mailboxes_that_are_at_rest() {
     world.ok("PUT /v1/mailboxes/m*", json!({"keep_done": "1s"}));
     world.pass("1s");
     assert_eq!(each(&world.get("/v1/mailboxes")["items"], "name"), json!(["m*"]));
-    assert_eq!(world.core.size().0, 1);
+    assert_eq!(world.core.size().0, 2, "the settings, and the one note of what was deleted lately");
 }
 
 #[test]

@@ -55,3 +55,18 @@ fn a_new_stream_gets_repeats_one_at_a_time_and_the_old_one_stays_displaced() {
     assert_eq!(old.round(&mut world), Err("superseded"));
     assert_eq!(new.round(&mut world).unwrap().len(), 2);
 }
+
+#[test]
+fn only_a_stream_s_first_round_is_refused_for_its_token_s_waiting_requests() {
+    let mut world = World::with(crate::Limits { waiting_per_token: 1, ..crate::Limits::default() });
+    let (_, reader) = world.issue(json!({"grants": ["mailboxes/*:manage"]}));
+    world.acting_as(reader, |world| {
+        let mut stream = Stream::open("ack=&wait=15s");
+        send(world, &["a"]);
+        stream.round(world).unwrap();
+        let _poll = world.open("GET /v1/mailboxes/other/messages?ack=&wait=25s", Value::Null);
+        send(world, &["b"]);
+        assert_eq!(Stream::open("ack=&wait=15s").round(world), Err("too_many_waiting"));
+        assert_eq!(stream.round(world).unwrap().len(), 1);
+    });
+}

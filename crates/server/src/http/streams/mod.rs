@@ -6,7 +6,7 @@ mod websocket;
 use std::sync::Arc;
 
 use anteroom_api::{
-    Code, Duration, Problem,
+    Call, Code, Duration, Problem,
     mailboxes::{Delivery, ReadMessages},
 };
 use anteroom_core::{Credential, Follow, Op, Request};
@@ -23,7 +23,7 @@ use super::{
     budget::Room,
     calling::{Calling, Outcome},
     line::Line,
-    routes::{self, Answering},
+    routes::{self, Answering, Routes},
 };
 use crate::engine::Engine;
 
@@ -45,10 +45,12 @@ pub fn handle(request: &Admitted<'_>) -> Result<Answering, Problem> {
 }
 
 /// Refuses a request in the way that its stream can take, if a plain problem would not do.
-pub async fn refusal(problem: &Problem, head: &Parts, line: &Line) -> Option<Response> {
+pub async fn refusal(problem: &Problem, head: &Parts, routes: &Routes, line: &Line) -> Option<Response> {
+    // Any other call would take a 200 for its success.
+    let is_read = || routes.find(head).is_ok_and(|(route, _)| route.call == ReadMessages::NAME);
     match websocket::handshake(head) {
         Some(Ok(handshake)) => line.hand_over(websocket::refuse(handshake, problem.clone())).await,
-        _ => events::is_wanted(head).then(|| events::retry_later(problem))?,
+        _ => (events::is_wanted(head) && is_read()).then(|| events::retry_later(problem))?,
     }
 }
 
@@ -71,19 +73,21 @@ impl Session {
         if self.engine.closing.is_cancelled() {
             return Err(Problem::new(Code::Unavailable, "the server is stopping; connect again"));
         }
-        Ok(self.calling.call(&self.engine, &self.line, Request { op, credential: self.credential, key: None })?.boxed())
+        let request = Request { op, credential: self.credential, key: None };
+        Ok(self.calling.call_admitted(&self.engine, &self.line, request, None)?.boxed())
     }
 
     /// Makes the first round at once, so that a refusal comes before any response.
     fn follow(&self, mut call: ReadMessages) -> Result<Rounds, Problem> {
         anteroom_core::check(&call, &self.engine.shared.limits)?;
-        // The shortest wait, so that a stream for which there is no room is refused before it is handed anything.
+        let seat = self.calling.seat(&self.credential, self.engine.shared.limits.waiting_per_token)?;
+        // The shortest wait, so that the token's waiting polls count too, before the stream is handed anything.
         call.query.wait = Some(Duration::from_millis(1));
         let first = self.call(Follow::from(call))?;
         // It is not to be parked as a poll would be.
         self.line.note_activity();
-        let rounds = unfold(Some((self.clone(), first)), |round| async {
-            let (session, round) = round?;
+        let rounds = unfold(Some((self.clone(), seat, first)), |round| async {
+            let (session, seat, round) = round?;
             let (followed, room) = match round.await {
                 Ok((answered, room)) => (answered.answer, room),
                 Err(problem) => return Some((Err(problem), None)),
@@ -92,7 +96,7 @@ impl Session {
             follow.call.query.wait = Some(PING_EVERY);
             // Made only when this round has been written, so that a slow reader is handed nothing more.
             let next = lazy(move |_| own.call(follow)).then(|round| async { round?.await }).boxed();
-            Some((Ok((followed.delivery, room)), Some((session, next))))
+            Some((Ok((followed.delivery, room)), Some((session, seat, next))))
         });
         Ok(rounds.boxed())
     }

@@ -1,13 +1,18 @@
 //! WebSockets: one message to a frame, and acknowledgements coming back.
 
-use std::time::Duration;
+use std::{
+    sync::atomic::{AtomicU32, Ordering::Relaxed},
+    time::Duration,
+};
 
 use anteroom_api::{
     Code, Problem,
     mailboxes::{Ack, AckMessage, AckMessages, Delivery, MailboxName, Outcome, ReadMessages, ReaderFrame},
     parse,
 };
-use futures_util::{FutureExt, SinkExt, StreamExt, TryFutureExt, future::BoxFuture, stream::FuturesUnordered};
+use futures_util::{
+    FutureExt, Sink, SinkExt, Stream, StreamExt, TryFutureExt, future::BoxFuture, stream::FuturesUnordered,
+};
 use http::{header::SEC_WEBSOCKET_KEY, request::Parts};
 use serde::Serialize;
 use tokio::{
@@ -39,6 +44,8 @@ const BUFFER_BYTES: usize = 2048;
 const OPEN_ACKS: usize = 128;
 /// A peer that has sent nothing over this many pings is gone.
 const UNANSWERED_PINGS: u32 = 2;
+/// Pongs that may pile up behind a blocked write.
+const UNSENT_PONGS: usize = 256;
 
 type WebSocket = WebSocketStream<Socket>;
 
@@ -62,7 +69,8 @@ pub fn open(handshake: Vec<u8>, request: &Admitted<'_>) -> Result<Answering, Pro
     let reads = (call.query.peek != Some(true)).then(|| call.mailbox.clone());
     let max_frame = FRAME_BYTES + if reads.is_some() { request.engine.shared.limits.payload } else { 0 };
     let (rounds, line) = (session.follow(call)?, session.line.clone());
-    let talk = move |websocket| Conversation { websocket, session, reads }.run(rounds).boxed();
+    let talk =
+        move |websocket| Conversation { session, reads, unanswered: AtomicU32::new(0) }.run(websocket, rounds).boxed();
     Ok(Box::pin(async move { line.hand_over(upgrade(handshake, max_frame, talk)).await }))
 }
 
@@ -97,15 +105,26 @@ async fn close(mut websocket: WebSocket, problem: Problem) {
     }
 }
 
+async fn deliver(output: &mut (impl Sink<Message, Error = Error> + Unpin), delivery: Delivery) -> Result<(), Error> {
+    if delivery.gap == Some(true) {
+        output.feed(Message::text(r#"{"gap":true}"#)).await?;
+    }
+    for message in delivery.messages {
+        output.feed(text(&message)).await?;
+    }
+    output.flush().await
+}
+
 fn text(value: &impl Serialize) -> Message {
     Message::text(serde_json::to_string(value).expect("frames are plain data"))
 }
 
 struct Conversation {
-    websocket: WebSocket,
     session: Session,
     /// The mailbox, unless this is an onlooker.
     reads: Option<MailboxName>,
+    /// Pings since the peer's last frame.
+    unanswered: AtomicU32,
 }
 
 /// Why a conversation is over.
@@ -132,51 +151,64 @@ impl From<Error> for End {
 }
 
 impl Conversation {
-    async fn run(mut self, rounds: Rounds) {
-        if let Err(End::Refused(problem)) = self.converse(rounds).await {
-            close(self.websocket, problem).await;
+    /// Reads while it writes: a device may take no further message until it is rid of its reply to the last.
+    async fn run(self, mut websocket: WebSocket, rounds: Rounds) {
+        let (output, input) = (&mut websocket).split();
+        let outcome = tokio::select! {
+            outcome = self.speak(output, rounds) => outcome,
+            outcome = self.listen(input) => outcome,
+        };
+        match outcome {
+            // Sends the answer to the peer's close.
+            Ok(()) => drop(websocket.flush().await),
+            Err(End::Refused(problem)) => close(websocket, problem).await,
+            Err(End::Gone) => {}
         }
     }
 
-    async fn converse(&mut self, mut rounds: Rounds) -> Result<(), End> {
-        let mut acks = FuturesUnordered::new();
+    /// Asks for a round only when the last one is written, so that at most one is in memory.
+    async fn speak(
+        &self,
+        mut output: impl Sink<Message, Error = Error> + Unpin,
+        mut rounds: Rounds,
+    ) -> Result<(), End> {
         let mut pings = interval_at(Instant::now() + Duration::from(PING_EVERY), PING_EVERY.into());
         pings.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        let mut unanswered = 0;
         loop {
             tokio::select! {
                 Some(round) = rounds.next() => {
                     let (delivery, _room) = round?;
-                    self.deliver(delivery).await?;
-                }
-                Some(acked) = acks.next() => acked?,
-                frame = self.websocket.next(), if acks.len() < OPEN_ACKS => {
-                    unanswered = 0;
-                    match frame.ok_or(End::Gone)?? {
-                        frame @ (Message::Text(_) | Message::Binary(_)) => acks.push(self.acknowledge(&frame.into_data())?),
-                        Message::Close(_) => return Ok(self.websocket.flush().await?),
-                        _ => {}
-                    }
+                    deliver(&mut output, delivery).await?;
                 }
                 _ = pings.tick() => {
-                    if unanswered == UNANSWERED_PINGS {
+                    if self.unanswered.fetch_add(1, Relaxed) == UNANSWERED_PINGS {
                         return Err(Problem::new(Code::RequestTimeout, "pings went unanswered for 30 s").into());
                     }
-                    unanswered += 1;
-                    self.websocket.send(Message::Ping(Default::default())).await?;
+                    output.send(Message::Ping(Default::default())).await?;
                 }
             }
         }
     }
 
-    async fn deliver(&mut self, delivery: Delivery) -> Result<(), Error> {
-        if delivery.gap == Some(true) {
-            self.websocket.feed(Message::text(r#"{"gap":true}"#)).await?;
+    /// Returns when the peer closes.
+    async fn listen(&self, mut input: impl Stream<Item = Result<Message, Error>> + Unpin) -> Result<(), End> {
+        let (mut acks, mut unsent_pongs) = (FuturesUnordered::new(), 0);
+        loop {
+            tokio::select! {
+                Some(acked) = acks.next() => acked?,
+                frame = input.next(), if acks.len() < OPEN_ACKS => {
+                    self.unanswered.store(0, Relaxed);
+                    match frame.ok_or(End::Gone)?? {
+                        frame @ (Message::Text(_) | Message::Binary(_)) => acks.push(self.acknowledge(&frame.into_data())?),
+                        Message::Close(_) => return Ok(()),
+                        Message::Ping(_) if !self.session.line.is_blocked.load(Relaxed) => unsent_pongs = 0,
+                        Message::Ping(_) if unsent_pongs == UNSENT_PONGS => return Err(End::Gone),
+                        Message::Ping(_) => unsent_pongs += 1,
+                        _ => {}
+                    }
+                }
+            }
         }
-        for message in delivery.messages {
-            self.websocket.feed(text(&message)).await?;
-        }
-        self.websocket.flush().await
     }
 
     /// Makes the call that a frame stands for.
@@ -187,7 +219,14 @@ impl Conversation {
                 self.session.call(AckMessages { mailbox, body: Ack { cursor } })?.map_ok(drop).boxed()
             }
             ReaderFrame { ack: None, id: Some(id), reply, error } => {
-                self.session.call(AckMessage { id, body: Outcome { reply, error } })?.map_ok(drop).boxed()
+                let answered = self.session.call(AckMessage { id, body: Outcome { reply, error } })?;
+                // The message may have been deleted while the device dealt with it, which is no fault of the device.
+                answered
+                    .map(|outcome| match outcome {
+                        Err(problem) if problem.code != Code::NotFound => Err(problem),
+                        _ => Ok(()),
+                    })
+                    .boxed()
             }
             _ => {
                 let detail = r#"a frame is {"ack": CURSOR}, or {"id": ID} with an optional "reply" or "error""#;
