@@ -10,6 +10,7 @@ use std::{
 use croner::parser::{CronParser, FixedTimeRule};
 use jiff::ZonedDateTime;
 
+use super::search;
 use crate::{
     TimeZone, Timestamp,
     values::text::{quoted, stored_as_text, text_value},
@@ -45,8 +46,7 @@ struct Line {
 impl Cron {
     /// The first run after `time`, unless there is none.
     pub fn after(&self, time: Timestamp, zone: &TimeZone) -> Option<Timestamp> {
-        let run = self.0.pattern.find_next_occurrence(&whole_second(time, zone), false);
-        run.ok().map(|run| run.timestamp().into())
+        search::next_run(&self.0.pattern, whole_second(time, zone).timestamp(), &zone.0).map(Timestamp::from)
     }
 
     /// The last run up to and including `time`.
@@ -59,7 +59,10 @@ impl Cron {
     pub fn first_after(&self, time: Timestamp, zone: &TimeZone) -> Result<Timestamp, String> {
         self.after(time, zone).ok_or_else(|| {
             let line = quoted(&self.0.text);
-            format!("{line} never runs in {zone}: choose a day that its month has, and a year that is still to come")
+            format!(
+                "{line} never runs in {zone}: choose a day that its month has, a time that the clocks do not skip, \
+                 and a year that is still to come"
+            )
         })
     }
 }
@@ -171,6 +174,35 @@ mod tests {
         assert_eq!(runs("0 15 10 L * ?"), "01-31T10:15:00 02-28T10:15:00 03-31T10:15:00");
         assert_eq!(runs("0 0 0 ? * FRI#2"), "01-08T00:00:00 02-12T00:00:00 03-12T00:00:00");
         assert_eq!(runs("0 0 12 1 6 ? 2027"), "06-01T12:00:00");
+    }
+
+    #[test]
+    fn rare_days_are_found_and_a_line_that_matches_only_skipped_times_never_runs() {
+        let zone: TimeZone = "America/New_York".parse().unwrap();
+        let next = |line: &str, from: &str| line.parse::<Cron>().unwrap().after(from.parse().unwrap(), &zone);
+        assert_eq!(next("0 0 0 29 2 MON", "2072-03-01T00:00Z"), "2112-02-29T05:00Z".parse().ok());
+        assert_eq!(next("0 0 0 1 1 * 2400", "2027-01-01T00:00Z"), "2400-01-01T05:00Z".parse().ok());
+        assert_eq!(next("* * 2,3 8-14 3 SUN", "2027-01-01T00:00Z"), "2027-03-14T07:00Z".parse().ok());
+        for line in ["* * 2 8-14 3 SUN", "0 0 0 1 * FRI#2", "0 0 30 2 *"] {
+            assert_eq!(next(line, "2027-01-01T00:00Z"), None, "{line}");
+        }
+    }
+
+    #[test]
+    fn around_clock_changes_the_search_agrees_with_the_library() {
+        for zone in ["America/New_York", "Australia/Lord_Howe", "America/Santiago"] {
+            let zone: TimeZone = zone.parse().unwrap();
+            let start: Timestamp = "2027-01-01T00:00Z".parse().unwrap();
+            for change in zone.0.following(start.into()).take(2).map(|change| Timestamp::from(change.timestamp())) {
+                for line in ["*/20 * * * *", "10 * * * *", "15,45 0-2,23 * * *", "*/30 1,2 * * SUN", "0 0 L * *"] {
+                    let cron: Cron = line.parse().unwrap();
+                    for time in (-18..18).map(|step| Timestamp(change.0 + step * 300_000)) {
+                        let run = cron.0.pattern.find_next_occurrence(&whole_second(time, &zone), false).unwrap();
+                        assert_eq!(cron.after(time, &zone), Some(run.timestamp().into()), "{line} {zone} {time}");
+                    }
+                }
+            }
+        }
     }
 
     #[test]

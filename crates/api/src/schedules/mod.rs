@@ -3,6 +3,7 @@
 mod cron;
 mod definition;
 mod schedule;
+mod search;
 
 pub use cron::*;
 pub use definition::*;

@@ -93,8 +93,12 @@ impl Time {
                 "{local} does not exist in {zone}, where the clocks skip it: choose a time before or after the change"
             ));
         }
-        moment.earlier().map(Timestamp::from).map_err(|error| error.to_string())
+        moment.earlier().map(Timestamp::from).map_err(|_| too_late(local))
     }
+}
+
+fn too_late(time: impl fmt::Display) -> String {
+    format!("{time} is too late: the latest allowed time is {}", Timestamp(jiff::Timestamp::MAX.as_millisecond()))
 }
 
 impl From<Timestamp> for Time {
@@ -117,7 +121,7 @@ impl FromStr for Time {
             return Err(refuse(&"years start at 0001"));
         }
         if let Some(offset) = pieces.to_numeric_offset() {
-            return Ok(Self::Exact(offset.to_timestamp(local).map_err(|error| refuse(&error))?.into()));
+            return Ok(Self::Exact(offset.to_timestamp(local).map_err(|_| too_late(quoted(text)))?.into()));
         }
         match pieces.to_time_zone().map_err(|error| refuse(&error))? {
             Some(zone) => Self::Local(local).resolve(Some(&TimeZone(zone))).map(Self::Exact),
@@ -172,6 +176,16 @@ mod tests {
         assert_eq!(resolve("2027-03-01T09:00+08:00", None).unwrap(), "2027-03-01T01:00:00.000Z");
         assert_eq!(resolve("2027-03-01 09:00", Some("Asia/Shanghai")).unwrap(), "2027-03-01T01:00:00.000Z");
         assert_eq!(resolve("2027-03-01T01:00:00.0001Z", None).unwrap(), "2027-03-01T01:00:00.001Z");
+    }
+
+    #[test]
+    fn a_time_past_the_latest_is_told_the_latest() {
+        let latest = "9999-12-30T22:00:00.999Z";
+        assert_eq!(resolve(latest, None).unwrap(), latest);
+        for time in ["9999-12-31T23:59:59Z", "9999-12-31 23:59"] {
+            let error = resolve(time, Some("UTC")).unwrap_err();
+            assert!(error.ends_with(&format!("the latest allowed time is {latest}")), "{error}");
+        }
     }
 
     #[test]

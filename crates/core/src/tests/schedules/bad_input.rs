@@ -14,6 +14,8 @@ fn a_mistake_in_a_definition_says_how_to_write_it_and_changes_nothing() {
         (cron("0 0 9 ? * 2"), "cron", "write names such as MON"),
         (cron("0 0 30 2 *"), "cron", "choose a day that its month has"),
         (cron("0 0 0 1 6 * 2026"), "cron", "a year that is still to come"),
+        (json!({"cron": "* * 2 8-14 3 SUN", "time_zone": "America/New_York"}), "cron", "the clocks do not skip"),
+        (json!({"at": "9999-12-31T23:59:59Z"}), "at", "the latest allowed time is 9999-12-30"),
         (json!({"cron": "0 9 * * *"}), "time_zone", "such as \"Europe/Berlin\""),
         (json!({"cron": "0 9 * * *", "time_zone": "Asia/Beijing"}), "time_zone", "write an IANA name"),
         (json!({"at": "2027-02-30T09:00Z"}), "at", "`1..=28`): write it as"),
