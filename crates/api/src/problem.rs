@@ -64,7 +64,7 @@ codes! {
     NotHolding "not_holding" 403 "The pass does not hold this resource";
 
     StaleRevision "stale_revision" 409 "The schedule has a later revision, or another request with this one";
-    StepDone "step_done" 409 "The step is done, so its time cannot change";
+    StepDone "step_done" 409 "The step is done, so its time and place cannot change";
 }
 
 impl Code {

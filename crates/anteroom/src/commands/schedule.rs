@@ -4,7 +4,7 @@ use anteroom_api::{
     Duration, Json, Name, Paging, Tag, Target, Time, TimeZone, Wait, Watch, parse,
     schedules::{
         CancelSchedule, Cancellation, Cron, Fire, FireSchedule, GetSchedule, ListSchedules, Missed, NewSchedule,
-        NewStep, Schedule, ScheduleFilter, ScheduleState, SetSchedule, StepState,
+        NewStep, Schedule, ScheduleFilter, ScheduleState, ScheduleWarning, SetSchedule, StepState,
     },
 };
 use anyhow::Result;
@@ -63,12 +63,8 @@ impl Command {
         match self {
             Self::Set(set) => set.run(cx).await,
             Self::Get { name, wait } => {
-                let client = cx.patient();
-                let ask = async |_: &Schedule, query| client.call(GetSchedule { name: name.clone(), query }).await;
-                let schedule = cx.client.call(GetSchedule { name: name.clone(), query: Watch::default() }).await?;
-                let schedule = wait.until(schedule, |schedule| schedule.state != ScheduleState::Active, ask).await?;
-                let shown = cx.out.object(&schedule);
-                if wait.is_given() { verdict(&schedule).and(shown) } else { shown }
+                let schedule = cx.client.call(GetSchedule { name, query: Watch::default() }).await?;
+                if wait.is_given() { await_end(cx, schedule, wait).await } else { cx.out.object(&schedule) }
             }
             Self::List { prefix, state, limit } => {
                 let page = |Paging { cursor, limit }| ListSchedules {
@@ -78,7 +74,8 @@ impl Command {
             }
             Self::Fire { name, step, revision } => {
                 let call = FireSchedule { name, body: Fire { step: step.clone(), revision } };
-                cx.change(call, |schedule| describe_firing(schedule, step.as_ref())).await
+                let schedule = heed_warning(cx.client.call(call).await?)?;
+                cx.out.outcome(&schedule, describe_firing(&schedule, step.as_ref()))
             }
             Self::Delete { name, revision, confirm } => {
                 confirm.ask(&format!("Delete schedule {name}, and cancel its unfinished jobs and messages?"))?;
@@ -89,11 +86,30 @@ impl Command {
     }
 }
 
+/// Shows a schedule once it has ended, or the wait has.
+async fn await_end(cx: &Context<'_>, schedule: Schedule, wait: WaitFlag) -> Result<()> {
+    let (client, name) = (cx.patient(), schedule.name.clone());
+    let ask = async |_: &Schedule, query| client.call(GetSchedule { name: name.clone(), query }).await;
+    let schedule = wait.until(schedule, |schedule| schedule.state != ScheduleState::Active, ask).await?;
+    let shown = cx.out.object(&schedule);
+    verdict(&schedule).and(shown)
+}
+
+/// Fails if the request delivers nothing.
+fn heed_warning(schedule: Schedule) -> Result<Schedule> {
+    let why = match schedule.warning {
+        None => return Ok(schedule),
+        Some(ScheduleWarning::RunSkipped) => "did not fire: its last run is unfinished",
+        Some(ScheduleWarning::NothingToFire) => "has nothing left to fire: to run its steps again, delete it first",
+    };
+    Err(Exit::Conflict.because(format!("schedule {} {why}", schedule.name)))
+}
+
 fn describe_firing(schedule: &Schedule, wanted: Option<&Name>) -> String {
     let step = schedule.steps.iter().find(|step| wanted.is_none_or(|name| step.name == *name));
     match step.and_then(|step| Some((step, step.fired_at?))) {
         Some((step, at)) => format!("Step {} of {} fired at {at}", step.name, schedule.name),
-        None => format!("Schedule {} did not fire: its last run is unfinished", schedule.name),
+        None => format!("Schedule {} has fired", schedule.name),
     }
 }
 
@@ -163,6 +179,8 @@ pub struct Set {
     /// Your own rising number, which makes a late request harmless
     #[arg(long, value_name = "N")]
     revision: Option<u64>,
+    #[command(flatten)]
+    wait: WaitFlag,
 }
 
 fn step(argument: &str) -> Result<NewStep, String> {
@@ -188,14 +206,17 @@ impl Set {
         let target = self.queue.map(Target::Queue).or(self.mailbox.map(|name| Target::Mailbox { name, ttl }));
         let payload = self.payload.unwrap_or_default();
         let body = NewSchedule { target, payload, at, delay, steps, every, cron, time_zone, missed, revision };
-        cx.change(SetSchedule { name, query: Wait::default(), body }, |Schedule { name, state, next_at, .. }| {
-            match (next_at, state) {
-                (Some(next), _) => format!("Schedule {name} fires next at {next}"),
-                (None, ScheduleState::Active) => format!("Schedule {name} has fired"),
-                (None, _) => format!("Schedule {name} has ended. To run it again, delete it first"),
-            }
-        })
-        .await
+        let schedule = heed_warning(cx.client.call(SetSchedule { name, query: Wait::default(), body }).await?)?;
+        if self.wait.is_given() {
+            return await_end(cx, schedule, self.wait).await;
+        }
+        let name = &schedule.name;
+        let brief = match (schedule.next_at, schedule.state) {
+            (Some(next), _) => format!("Schedule {name} fires next at {next}"),
+            (None, ScheduleState::Active) => format!("Schedule {name} has fired"),
+            (None, _) => format!("Schedule {name} has ended. To run it again, delete it first"),
+        };
+        cx.out.outcome(&schedule, brief)
     }
 }
 

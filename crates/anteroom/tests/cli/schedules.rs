@@ -53,3 +53,17 @@ fn the_next_runs_of_a_cron_line_are_printed_without_a_server() {
     preview("0 0 30 2 *", "--json").fails(2, "never runs");
     preview("0 24 * * *", "--json").fails(2, "write 0-23");
 }
+
+#[test]
+fn a_command_that_delivers_nothing_says_so_and_set_can_wait() {
+    let rig = Rig::new();
+    rig.run("schedule set report --queue r --every 1h").ok();
+    rig.run("schedule fire report").ok();
+    rig.run("schedule fire report").fails(5, "its last run is unfinished");
+    assert_eq!(rig.run("schedule get report --json").json()["skipped"], 1);
+
+    rig.run("schedule set once 1 --queue q --delay 0s --wait 50ms").fails(9, "still active");
+    assert_eq!(rig.run("work q --until-empty --no-result -- cat").ok(), "1");
+    assert_eq!(rig.run("schedule set once 1 --queue q --delay 0s --json --wait").json()["state"], "ended");
+    rig.run("schedule set once 2 --queue q --delay 0s").fails(5, "nothing left to fire");
+}

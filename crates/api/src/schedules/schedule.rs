@@ -33,6 +33,16 @@ pub enum StepState {
 }
 display_as_word!(ScheduleState, StepState);
 
+/// Why a request that was accepted delivers nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ScheduleWarning {
+    /// The definition was changed, but each of its steps is done or has been passed over.
+    NothingToFire,
+    /// The manual firing was left out, since the last run is unfinished.
+    RunSkipped,
+}
+
 #[skip_serializing_none]
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Schedule {
@@ -56,12 +66,14 @@ pub struct Schedule {
     pub missed: Option<Missed>,
     /// How often a recurring schedule has fired.
     pub runs: Option<u64>,
-    /// How many of its runs were left out, since the last one was unfinished or the server was down.
+    /// How many of its runs were left out, since the last one was unfinished, the server was down or the rule changed.
     pub skipped: Option<u64>,
     /// A recurring schedule shows its latest run, or else its first.
     pub steps: Vec<ScheduleStep>,
-    /// Those of `steps` that a worker or reader has been given.
+    /// The steps that a worker or reader has been given, under this definition or one that it replaced.
     pub handed_out: Vec<Name>,
+    /// Only in the answer to a PUT or a manual firing.
+    pub warning: Option<ScheduleWarning>,
     /// Only when one schedule is read.
     pub payload: Option<Json>,
 }

@@ -65,6 +65,8 @@ pub struct Ran {
     /// The records that the answer is about.
     pub ids: Vec<Id>,
     pub created: bool,
+    /// The call was accepted but delivers nothing, which its answer should say.
+    pub in_vain: bool,
     /// Made by this call, and shown in its answer alone.
     pub secret: Option<String>,
     /// Whether there is time left to wait.
@@ -76,6 +78,10 @@ pub struct Ran {
 impl Ran {
     pub fn of(ids: Vec<Id>, created: bool) -> Self {
         Self { ids, created, ..Self::default() }
+    }
+
+    pub fn in_vain_if(self, in_vain: bool) -> Self {
+        Self { in_vain, ..self }
     }
 
     pub fn showing(self, secret: Option<String>) -> Self {

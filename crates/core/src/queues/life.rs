@@ -56,6 +56,12 @@ pub fn allow_no_retry(state: &mut State, id: Id, step: &mut Step) {
     state.jobs.update(id, step, |job| job.extra.get_or_insert_default().is_last_attempt = true);
 }
 
+/// Whether a job that was allowed no retry has been cancelled for wanting one, and not by a caller.
+pub fn was_denied_retry(state: &State, id: Id) -> bool {
+    let is_denied = |job: &Job| job.state() == JobState::Cancelled && job.lease_end != Some(LeaseEnd::Cancelled);
+    state.jobs.get(id).is_some_and(is_denied)
+}
+
 fn cancel_unwanted_retry(state: &mut State, id: Id, step: &mut Step) {
     if state.jobs[id].extra.as_ref().is_some_and(|extra| extra.is_last_attempt) {
         cancel(state, id, step);

@@ -16,7 +16,7 @@ mod view;
 mod webhook;
 
 pub use job::Job;
-pub use life::{allow_no_retry, cancel, hold, post};
+pub use life::{allow_no_retry, cancel, hold, post, was_denied_retry};
 pub use queue::Queue;
 pub use rate::RateWindow;
 pub use sweep::{delete_some, retry_some};

@@ -14,7 +14,7 @@ use super::{
 use crate::base::{Clock, Limits, Result, Step, limits::in_range};
 
 /// Each firing saves the whole record, so it has to stay small.
-const MAX_STEPS: usize = 100;
+pub const MAX_STEPS: usize = 100;
 const SHORTEST_INTERVAL: Duration = Duration::from_millis(10);
 /// 2026-01-01. It stands in for the present where there is no clock.
 const RECENT_PAST: Timestamp = Timestamp(1_767_225_600_000);
@@ -29,7 +29,7 @@ pub fn check(new: &NewSchedule, limits: &Limits) -> Result<()> {
     limits.check_payload("payload", &new.payload)?;
     in_range("every", new.every, SHORTEST_INTERVAL..=Duration::MAX)?;
     match rule(new)? {
-        // A search in vain takes milliseconds, which is too long to hold the lock.
+        // A line that never runs is the dearest to search, so it is refused before the lock is taken.
         Some(Rule::Cron(line, zone)) => {
             line.first_after(RECENT_PAST, &zone).map_err(|why| Problem::invalid("cron", why))?;
         }
@@ -121,15 +121,18 @@ pub fn fingerprint(new: &NewSchedule) -> Fingerprint {
 
 /// The record that replaces `old`. It keeps the payloads only once nothing can be refused any more.
 pub fn build(old: &Schedule, new: &NewSchedule, fingerprint: Fingerprint, step: &mut Step) -> Result<Schedule> {
-    let settled = settled_steps(old);
-    let mut slots = plan_steps(new, &settled, &step.clock)?;
+    let (settled, timeline) = (settled_steps(old), timeline(new)?);
+    let fired_by_hand = standing_firing(old, &timeline);
+    let forced = fired_by_hand.map_or(&[][..], |place| &old.slots[..=place]);
+    check_order(old, new, &timeline, &settled)?;
+    let mut slots = plan_steps(new, timeline, &settled, forced, &step.clock)?;
     let recurrence = rule(new)?.map(|rule| plan_runs(old, rule, new.missed, &step.clock)).transpose()?;
 
-    let is_dropped = |done: &&Slot| done.is_done() && slots.iter().all(|slot| slot.name != done.name);
-    let mut done: Vec<_> =
-        settled.into_iter().filter(is_dropped).map(|slot| Slot { own: None, ..slot.clone() }).collect();
-    done.drain(..done.len().saturating_sub(MAX_STEPS));
-    let running = old.left_running();
+    let is_unlisted = |settled: &&Slot| up_to_last_done(&slots).iter().all(|slot| slot.name != settled.name);
+    let mut settled: Vec<_> =
+        settled.into_iter().filter(is_unlisted).map(|slot| Slot { own: None, ..slot.clone() }).collect();
+    settled.drain(..settled.len().saturating_sub(MAX_STEPS));
+    let legacy = Legacy { settled, running: old.left_running(), fired_by_hand, ..Legacy::default() };
 
     for (slot, NewStep { payload, target, .. }) in slots.iter_mut().zip(steps(new)) {
         let payload = payload.as_ref().map(|payload| step.keep(payload));
@@ -143,7 +146,7 @@ pub fn build(old: &Schedule, new: &NewSchedule, fingerprint: Fingerprint, step: 
         payload: step.keep(&new.payload),
         slots,
         recurrence: recurrence.map(Box::new),
-        legacy: (!done.is_empty() || running.is_some()).then(|| Box::new(Legacy { done, running })),
+        legacy: legacy.boxed(),
         end: None,
     })
 }
@@ -153,30 +156,69 @@ fn settled_steps(old: &Schedule) -> Vec<&Slot> {
     if old.is_cancelled() {
         return Vec::new();
     }
-    let last_done = old.slots.iter().rposition(Slot::is_done).filter(|_| old.recurrence.is_none());
-    let passed = old.slots[..last_done.map_or(0, |place| place + 1)].iter().filter(|slot| slot.has_ended());
-    old.legacy.iter().flat_map(|legacy| &legacy.done).chain(passed).collect()
+    let mut settled: Vec<_> = old.legacy.iter().flat_map(|legacy| &legacy.settled).collect();
+    for slot in up_to_last_done(&old.slots).iter().filter(|slot| old.recurrence.is_none() && slot.has_ended()) {
+        settled.retain(|other| other.name != slot.name);
+        settled.push(slot);
+    }
+    settled
 }
 
-fn plan_steps(new: &NewSchedule, settled: &[&Slot], clock: &Clock) -> Result<Vec<Slot>> {
-    let timeline = timeline(new)?;
-    let settled = |name: &Name| settled.iter().copied().find(|slot| slot.name == *name);
-    let last_done = timeline.iter().rposition(|(name, _)| settled(name).is_some_and(Slot::is_done));
+fn up_to_last_done(slots: &[Slot]) -> &[Slot] {
+    &slots[..slots.iter().rposition(Slot::is_done).map_or(0, |place| place + 1)]
+}
+
+/// The place of a step that was fired by hand, if the steps up to it keep their names and times.
+fn standing_firing(old: &Schedule, timeline: &[(Name, When)]) -> Option<usize> {
+    let place = old.fired_by_hand().filter(|_| !old.is_cancelled())?;
+    let mut pairs = old.slots.iter().zip(timeline.get(..=place)?);
+    pairs.all(|(slot, (name, when))| slot.name == *name && slot.keeps_time(*when)).then_some(place)
+}
+
+/// Refuses a step that would fire after a later one is done.
+fn check_order(old: &Schedule, new: &NewSchedule, timeline: &[(Name, When)], settled: &[&Slot]) -> Result<()> {
+    let is_done = |name: &Name| settled.iter().any(|slot| slot.name == *name && slot.is_done());
+    let Some(last_done) = timeline.iter().rposition(|(name, _)| is_done(name)) else { return Ok(()) };
+    // Messages and jobs do not wait for each other, so a step can be unfinished before a done one already.
+    let known = || settled.iter().copied().chain(up_to_last_done(&old.slots));
+    let is_new = |name: &Name| known().all(|slot| slot.name != *name);
+    let Some(place) = timeline[..last_done].iter().position(|(name, _)| is_new(name)) else { return Ok(()) };
+    let detail = format!(
+        "step `{}` is listed before `{}`, which is done: list it after, or DELETE the schedule to start afresh",
+        steps(new)[place].name,
+        timeline[last_done].0
+    );
+    Err(Problem::new(Code::StepDone, detail).at(&format!("steps[{place}].name")))
+}
+
+/// `forced` are the old steps up to one whose manual firing stands.
+fn plan_steps(
+    new: &NewSchedule,
+    timeline: Vec<(Name, When)>,
+    settled: &[&Slot],
+    forced: &[Slot],
+    clock: &Clock,
+) -> Result<Vec<Slot>> {
     let mut slots: Vec<Slot> = Vec::with_capacity(timeline.len());
     for (place, (name, when)) in timeline.into_iter().enumerate() {
         let field = || {
             let field = if matches!(when, When::At(_)) { "at" } else { "delay" };
             if new.steps.is_some() { format!("steps[{place}].{field}") } else { field.to_owned() }
         };
-        if let Some(old) = settled(&name).filter(|_| Some(place) <= last_done) {
-            if old.is_done() && when != old.when && when != When::At(old.due) {
+        if let Some(old) = settled.iter().copied().find(|slot| slot.name == name) {
+            if old.is_done() && !old.keeps_time(when) {
                 let detail = format!(
                     "step `{name}` was due at {} and is done: keep its time, or DELETE the schedule to start afresh",
                     old.due
                 );
                 return Err(Problem::new(Code::StepDone, detail).at(&field()));
             }
-            slots.push(Slot { own: None, ..old.clone() });
+            slots.push(Slot { when: if old.is_done() { old.when } else { when }, own: None, ..old.clone() });
+            continue;
+        }
+        if let Some(old) = forced.get(place) {
+            let progress = if place + 1 == forced.len() { Progress::Waiting } else { Progress::Dropped };
+            slots.push(Slot { name, when, due: old.due, progress, own: None });
             continue;
         }
         let due = match when {

@@ -70,7 +70,8 @@ pub fn run(state: &mut State, id: Id, due: Option<Timestamp>, step: &mut Step, c
 /// Cancels the unfinished steps before `place`, and fires that step unless it has fired.
 pub fn fire_by_hand(state: &mut State, id: Id, place: usize, step: &mut Step) {
     let slots = &state.schedules[id].slots;
-    if !slots[place].is_waiting() && slots[..place].iter().all(Slot::has_ended) {
+    let furthest = state.schedules[id].fired_by_hand();
+    if furthest >= Some(place) && !slots[place].is_waiting() && slots[..place].iter().all(Slot::has_ended) {
         return;
     }
     let (mut slots, now) = (slots.clone(), step.clock.wall());
@@ -86,6 +87,7 @@ pub fn fire_by_hand(state: &mut State, id: Id, place: usize, step: &mut Step) {
     let clock = step.clock;
     state.schedules.update(id, step, |schedule| {
         schedule.slots = slots;
+        schedule.legacy.get_or_insert_default().fired_by_hand = furthest.max(Some(place));
         schedule.conclude(&clock);
     });
     stale.into_iter().for_each(|posted| targets::cancel(state, posted, step));

@@ -5,7 +5,9 @@ use std::cmp::Ordering;
 use anteroom_api::{Code, Duration, Id, Problem, Timestamp, queues::JobState};
 
 use super::{
-    Schedule, firing,
+    Schedule,
+    definition::MAX_STEPS,
+    firing,
     schedule::End,
     slot::{Outcome, Progress, Slot},
 };
@@ -50,29 +52,41 @@ pub fn insert(state: &mut State, mut schedule: Schedule, step: &mut Step) -> Id 
 pub fn replace(state: &mut State, id: Id, mut new: Schedule, step: &mut Step) {
     let old = &state.schedules[id];
     let spared = run_in_progress(state, old);
-    let owed = owed_run(state, old, &new).filter(|_| spared.is_none());
+    let owed = owed_run(state, old, &new);
     let unfinished = old.slots.iter().filter_map(Slot::unfinished).map(|firing| firing.posted);
     let stale: Vec<_> = unfinished.filter(|posted| Some(*posted) != spared).collect();
+    let mut legacy = new.legacy.take().map(|legacy| *legacy).unwrap_or_default();
     if spared.is_some() {
-        new.legacy.get_or_insert_default().running = spared;
+        (legacy.running, legacy.owed) = (spared, owed);
+    } else if keeps_rule(old, &new) {
+        legacy.owed = old.legacy.as_ref().and_then(|legacy| legacy.owed);
     }
+    if !old.is_cancelled() {
+        legacy.handed_out = old.handed_out(state);
+        legacy.handed_out.drain(..legacy.handed_out.len().saturating_sub(MAX_STEPS));
+    }
+    new.legacy = legacy.boxed();
     new.conclude(&step.clock);
     new.share(state.schedules.index_mut());
     state.schedules.update(id, step, |schedule| *schedule = new);
 
     stale.into_iter().for_each(|posted| targets::cancel(state, posted, step));
     spared.into_iter().for_each(|job| queues::allow_no_retry(state, job, step));
-    if owed.is_some() {
+    if owed.is_some() && spared.is_none() {
         firing::run(state, id, owed, step, |_| ());
     }
 }
 
 /// The due time of a recurring run that a replacement cancels, and that the new definition has too.
 fn owed_run(state: &State, old: &Schedule, new: &Schedule) -> Option<Timestamp> {
-    let run = old.slots.last().filter(|_| !old.is_cancelled())?;
+    let run = old.slots.last().filter(|_| keeps_rule(old, new))?;
     // A message that has left may be acted on whatever we do, and must not get a twin.
     let can_be_taken_back = run.unfinished()?.is_job || !run.was_handed_out(state);
-    (can_be_taken_back && old.recurrence.as_ref()?.rule == new.recurrence.as_ref()?.rule).then_some(run.due)
+    can_be_taken_back.then_some(run.due)
+}
+
+fn keeps_rule(old: &Schedule, new: &Schedule) -> bool {
+    !old.is_cancelled() && matches!((&old.recurrence, &new.recurrence), (Some(old), Some(new)) if old.rule == new.rule)
 }
 
 /// The running job of a recurring schedule, which is left to finish.
@@ -120,6 +134,9 @@ pub fn hear(state: &mut State, id: Id, news: News, step: &mut Step) {
     if place.is_none() && schedule.left_running() != Some(news.of) {
         return;
     }
+    // A run that was left to finish, and did not, is put again or else counted.
+    let is_lost = place.is_none() && !schedule.is_cancelled() && queues::was_denied_retry(state, news.of);
+    let owed = schedule.legacy.as_ref().and_then(|legacy| legacy.owed).filter(|_| is_lost);
     let clock = step.clock;
     let is_busy = state.schedules.update(id, step, |schedule| {
         match place.and_then(|place| schedule.slots[place].firing_mut()) {
@@ -127,11 +144,17 @@ pub fn hear(state: &mut State, id: Id, news: News, step: &mut Step) {
                 firing.outcome = Some(if news.succeeded { Outcome::Done } else { Outcome::Failed });
                 firing.handed_out = news.handed_out;
             }
-            None => schedule.legacy.iter_mut().for_each(|legacy| legacy.running = None),
+            None => schedule.legacy.iter_mut().for_each(|legacy| (legacy.running, legacy.owed) = (None, None)),
+        }
+        if let Some(recurrence) = &mut schedule.recurrence {
+            recurrence.skipped += u64::from(is_lost && owed.is_none());
         }
         schedule.conclude(&clock);
         schedule.is_busy()
     });
+    if owed.is_some() {
+        firing::run(state, id, owed, step, |_| ());
+    }
     if is_busy {
         put_in_order(state, id, step);
     }
@@ -144,7 +167,9 @@ pub fn revive(state: &mut State, id: Id, job: Id, step: &mut Step) -> Result<()>
         return refuse(format!("its schedule ended more than {REMEMBERED_FOR} ago; put its payload as a new job"));
     };
     let name = &schedule.name;
-    let Some(place) = schedule.place_of(job).filter(|_| !schedule.is_cancelled()) else {
+    let mut settled = schedule.legacy.iter().flat_map(|legacy| &legacy.settled);
+    let is_live = settled.all(|slot| slot.firing().is_none_or(|firing| firing.posted != job));
+    let Some(place) = schedule.place_of(job).filter(|_| is_live && !schedule.is_cancelled()) else {
         return refuse(format!("schedule `{name}` has since been replaced or deleted, or has run again"));
     };
     if let Some(later) = schedule.slots[place + 1..].iter().find(|slot| slot.was_handed_out(state)) {

@@ -2,7 +2,7 @@
 
 use anteroom_api::{
     Id, Name, Problem, Target, Timestamp,
-    schedules::{Cron, ScheduleState},
+    schedules::{Cron, DEFAULT_STEP, ScheduleState},
 };
 use minicbor::{Decode, Encode};
 
@@ -45,15 +45,35 @@ pub struct Schedule {
     pub end: Option<Box<End>>,
 }
 
-/// What earlier definitions have left behind.
+/// What outlasts a definition.
 #[derive(Default, Encode, Decode)]
 pub struct Legacy {
-    /// Steps that are done and no longer listed. They are not repeated if they come back.
+    /// Settled steps that `slots` does not show to be so. They do not fire if they come back.
     #[n(0)]
-    pub done: Vec<Slot>,
+    pub settled: Vec<Slot>,
     /// A recurring run that was left to finish.
     #[n(1)]
     pub running: Option<Id>,
+    /// The due time of that run, while the rule is the one that it fired by.
+    #[n(2)]
+    pub owed: Option<Timestamp>,
+    /// The steps that were handed out under earlier definitions.
+    #[n(3)]
+    pub handed_out: Vec<Name>,
+    /// The place of the furthest step that was fired by hand.
+    #[n(4)]
+    pub fired_by_hand: Option<usize>,
+}
+
+impl Legacy {
+    /// Most schedules have none, and pay for none.
+    pub fn boxed(self) -> Option<Box<Self>> {
+        let is_empty = self.settled.is_empty()
+            && self.running.is_none()
+            && self.handed_out.is_empty()
+            && self.fired_by_hand.is_none();
+        (!is_empty).then(|| Box::new(self))
+    }
 }
 
 #[derive(Encode, Decode)]
@@ -118,6 +138,27 @@ impl Schedule {
         self.legacy.as_ref()?.running
     }
 
+    pub fn fired_by_hand(&self) -> Option<usize> {
+        self.legacy.as_ref()?.fired_by_hand
+    }
+
+    /// The steps that a worker or reader has been given since the schedule last started afresh.
+    pub fn handed_out(&self, state: &State) -> Vec<Name> {
+        let mut names = self.legacy.as_ref().map(|legacy| legacy.handed_out.clone()).unwrap_or_default();
+        let shown = self.shown_slots().iter().filter(|slot| slot.was_handed_out(state)).map(|slot| &slot.name);
+        for name in self.left_running().map(|_| &*DEFAULT_STEP).into_iter().chain(shown) {
+            if !names.contains(name) {
+                names.push(name.clone());
+            }
+        }
+        names
+    }
+
+    /// All steps, or the latest run.
+    pub fn shown_slots(&self) -> &[Slot] {
+        &self.slots[self.recurrence.as_ref().map_or(0, |_| self.slots.len().saturating_sub(1))..]
+    }
+
     /// Whether a job or message that it put has yet to end.
     pub fn is_busy(&self) -> bool {
         self.left_running().is_some() || self.slots.iter().any(|slot| slot.unfinished().is_some())
@@ -136,7 +177,7 @@ impl Schedule {
     }
 
     fn all_slots(&self) -> impl Iterator<Item = &Slot> {
-        self.slots.iter().chain(self.legacy.iter().flat_map(|legacy| &legacy.done))
+        self.slots.iter().chain(self.legacy.iter().flat_map(|legacy| &legacy.settled))
     }
 }
 
@@ -203,6 +244,7 @@ impl Record for Schedule {
                 + slot.own.as_ref().map_or(0, |_| size_of::<Own>())
         };
         let recurrence = self.recurrence.as_ref().map_or(0, |_| size_of::<Recurrence>());
-        NAME_AND_INDEX_ENTRIES + self.name.len() + recurrence + self.all_slots().map(slot).sum::<usize>()
+        let legacy = self.legacy.as_ref().map_or(0, |legacy| size_of::<Legacy>() + size_of_val(&legacy.handed_out[..]));
+        NAME_AND_INDEX_ENTRIES + self.name.len() + recurrence + legacy + self.all_slots().map(slot).sum::<usize>()
     }
 }

@@ -105,6 +105,11 @@ impl Slot {
         self.state() == StepState::Done
     }
 
+    /// Whether a new definition that gives this time leaves the step's time as it is.
+    pub fn keeps_time(&self, when: When) -> bool {
+        when == self.when || (self.is_done() && when == When::At(self.due))
+    }
+
     pub fn has_ended(&self) -> bool {
         !matches!(self.state(), StepState::Waiting | StepState::Fired)
     }

@@ -20,7 +20,7 @@ pub fn brief(state: &State, id: Id) -> api::Schedule {
         Some(Rule::Cron(line, zone)) => (None, Some(line), Some(zone)),
         None => (None, None, None),
     };
-    let slots = &schedule.slots[recurrence.map_or(0, |_| schedule.slots.len().saturating_sub(1))..];
+    let slots = schedule.shown_slots();
     let first_run = schedule.next_at().filter(|_| slots.is_empty()).map(Slot::run);
     api::Schedule {
         name: schedule.name.clone(),
@@ -38,7 +38,8 @@ pub fn brief(state: &State, id: Id) -> api::Schedule {
         runs: recurrence.map(|recurrence| recurrence.runs),
         skipped: recurrence.map(|recurrence| recurrence.skipped),
         steps: slots.iter().chain(&first_run).map(step).collect(),
-        handed_out: slots.iter().filter(|slot| slot.was_handed_out(state)).map(|slot| slot.name.clone()).collect(),
+        handed_out: schedule.handed_out(state),
+        warning: None,
         payload: None,
     }
 }

@@ -2,7 +2,7 @@
 
 use anteroom_api::{
     Name,
-    schedules::{self as api, DEFAULT_STEP, FireSchedule, StepState},
+    schedules::{self as api, DEFAULT_STEP, FireSchedule, ScheduleWarning, StepState},
 };
 
 use crate::{
@@ -26,10 +26,12 @@ impl Op for FireSchedule {
         }
         if schedule.recurrence.is_some() {
             choose(&[&DEFAULT_STEP], self.body.step.as_ref())?;
-            if !schedule.is_busy() {
-                step.admit()?;
-                firing::run(state, id, Some(step.clock.wall()), step, |recurrence| recurrence.runs += 1);
+            if schedule.is_busy() {
+                firing::run(state, id, None, step, |recurrence| recurrence.skipped += 1);
+                return Ok(Ran::of(vec![id], false).in_vain_if(true));
             }
+            step.admit()?;
+            firing::run(state, id, Some(step.clock.wall()), step, |recurrence| recurrence.runs += 1);
         } else {
             let names: Vec<_> = schedule.slots.iter().map(|slot| &slot.name).collect();
             let place = choose(&names, self.body.step.as_ref())?;
@@ -43,7 +45,8 @@ impl Op for FireSchedule {
     }
 
     fn look(&mut self, ran: &mut Ran, state: &mut State, _: &Caller, _: &mut Step) -> Result<Look<api::Schedule>> {
-        Look::answer(view::brief(state, ran.ids[0]))
+        let warning = ran.in_vain.then_some(ScheduleWarning::RunSkipped);
+        Look::answer(api::Schedule { warning, ..view::brief(state, ran.ids[0]) })
     }
 }
 

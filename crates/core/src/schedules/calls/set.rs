@@ -1,6 +1,6 @@
 //! Making or replacing a schedule.
 
-use anteroom_api::schedules::{self as api, SetSchedule};
+use anteroom_api::schedules::{self as api, ScheduleWarning, SetSchedule};
 
 use crate::{
     prelude::*,
@@ -36,6 +36,7 @@ impl Op for SetSchedule {
         }
         step.admit()?;
         let new = definition::build(old, &self.body, fingerprint, step)?;
+        let fires_nothing = new.next_at().is_none() && new.recurrence.is_none();
         let id = match existing {
             Some(id) => {
                 life::replace(state, id, new, step);
@@ -44,13 +45,14 @@ impl Op for SetSchedule {
             None => life::insert(state, new, step),
         };
         firing::fire_due(state, id, step);
-        Ok(Ran::of(vec![id], is_new))
+        Ok(Ran::of(vec![id], is_new).in_vain_if(fires_nothing))
     }
 
     fn look(&mut self, ran: &mut Ran, state: &mut State, _: &Caller, _: &mut Step) -> Result<Look<api::Schedule>> {
+        let warning = ran.in_vain.then_some(ScheduleWarning::NothingToFire);
         match ran.await_all(|id| state.schedules[id].end.is_some()) {
             Some(park) => Ok(Look::Park(park)),
-            None => Look::answer(view::brief(state, ran.ids[0])),
+            None => Look::answer(api::Schedule { warning, ..view::brief(state, ran.ids[0]) }),
         }
     }
 }

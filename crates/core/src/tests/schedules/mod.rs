@@ -4,6 +4,7 @@ mod bad_input;
 mod faults;
 mod model;
 mod recurring;
+mod replacing;
 mod revisions;
 mod steps;
 

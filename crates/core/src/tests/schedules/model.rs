@@ -24,6 +24,8 @@ struct Model {
     /// The definition in force, and the delay of each step in it.
     definition: Option<(Value, [u32; 3])>,
     fates: [Fate; 3],
+    /// The furthest step whose manual firing stands.
+    forced: Option<usize>,
     /// Jobs that workers hold, stale ones too.
     held: Vec<Value>,
     retries: Vec<Value>,
@@ -52,7 +54,10 @@ impl Model {
         }
         self.world.ok(PUT, definition.clone());
         let after_last_done = self.fates.iter().rposition(|fate| *fate == Fate::Done).map_or(0, |at| at + 1);
-        self.fates[after_last_done..].fill(Fate::Owed);
+        self.forced = self.forced.filter(|at| old.is_some_and(|old| old[..=*at] == delays[..=*at]));
+        for (at, fate) in self.fates.iter_mut().enumerate().skip(after_last_done) {
+            *fate = if Some(at) < self.forced { Fate::PassedOver } else { Fate::Owed };
+        }
         (self.revision, self.definition) = (revision, Some((definition, delays)));
     }
 
@@ -67,13 +72,14 @@ impl Model {
         for (name, _) in NAMES.iter().zip(self.fates).filter(|(_, fate)| *fate == Fate::Done) {
             assert!(answer["handed_out"].as_array().unwrap().contains(&json!(name)));
         }
-        (self.definition, self.fates) = (None, Default::default());
+        (self.definition, self.fates, self.forced) = (None, Default::default(), None);
     }
 
     fn fire(&mut self) {
         let at = self.rng.random_range(0..3);
         let fired = self.world.request(FIRE, json!({"step": NAMES[at]})).is_ok();
         assert_eq!(fired, self.definition.is_some() && self.fates[at] != Fate::PassedOver);
+        self.forced = self.forced.max(fired.then_some(at));
         let before = self.fates[..at].iter_mut().filter(|fate| fired && **fate == Fate::Owed);
         before.for_each(|fate| *fate = Fate::PassedOver);
     }
@@ -167,7 +173,8 @@ proptest! {
     fn no_superseded_step_is_handed_out_and_none_is_lost_or_done_twice(seed: u64) {
         let (world, rng) = (World::new(), StdRng::seed_from_u64(seed));
         let (held, retries) = (Vec::new(), Vec::new());
-        let mut model = Model { world, rng, revision: 0, definition: None, fates: Default::default(), held, retries, done: 0 };
+        let (fates, forced) = (Default::default(), None);
+        let mut model = Model { world, rng, revision: 0, definition: None, fates, forced, held, retries, done: 0 };
         for _ in 0..400 {
             match model.rng.random_range(0..100) {
                 0..12 => model.put(),
