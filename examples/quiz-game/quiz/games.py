@@ -106,11 +106,17 @@ class Games:
     def mark_told(self, game: Game, is_overdue: bool) -> None:
         """Leaves a game untold that has changed again meanwhile."""
         to = "untold = 0, state = CASE state WHEN 'publishing' THEN :accepted ELSE state END"
+        # A draft keeps the reason why it was sent back.
+        to += ", problem = CASE state WHEN 'draft' THEN problem END"
         where = "revision = :revision AND finish_early = :early"
         accepted = "overdue" if is_overdue else "published"
         self.change(
             game["id"], None, to, where, accepted=accepted, revision=game["revision"], early=game["finish_early"]
         )
+
+    def note_problem(self, game: Game, problem: str) -> None:
+        where = "revision = :revision AND untold AND state != 'draft'"
+        self.change(game["id"], None, "problem = :problem", where, problem=problem, revision=game["revision"])
 
     def send_back(self, game: Game, problem: str) -> None:
         to = "state = 'draft', revision = revision + 1, untold = 1, problem = :problem"

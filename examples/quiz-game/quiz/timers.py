@@ -11,6 +11,8 @@ from .web import Client, Refused, Unreachable
 
 STEPS = "quiz-steps"
 NOTICES = "quiz-notices"
+# Malformed, too large, invalid: sending the same game again would not help.
+FAULTS_OF_THE_GAME = (400, 413, 422)
 
 log = logging.getLogger(__name__)
 
@@ -31,13 +33,12 @@ class Timers:
         try:
             schedule = None if is_draft else self.call_unless_overtaken("PUT", path, definition(game))
         except Refused as refusal:
-            if refusal.status != 422:
+            if refusal.status not in FAULTS_OF_THE_GAME:
                 raise
             return self.games.send_back(game, f"The times are not right: {refusal.detail}.")
         if schedule and game["finish_early"]:
             self.call_unless_overtaken("POST", f"{path}/fire", {"step": "finish", "revision": revision})
-        # A time in the past fires at once, so the answer shows whether the game was over before it was published.
-        self.games.mark_told(game, is_overdue=schedule is not None and schedule["phase"] == "finish")
+        self.games.mark_told(game, is_overdue=schedule is not None and fired_together(schedule))
 
     def call_unless_overtaken(self, method: str, path: str, body: object = None) -> Any:
         try:
@@ -49,7 +50,11 @@ class Timers:
     def catch_up(self) -> None:
         """Tells Anteroom what an instance wrote down but did not get to send."""
         for game in self.games.select("untold"):
-            self.tell(game)
+            try:
+                self.tell(game)
+            except Refused as refusal:
+                # It stays untold and is tried again, but holds up no other game.
+                self.games.note_problem(game, f"The timers are not set yet: {refusal.detail}.")
         time.sleep(0.5)
 
     def work(self) -> None:
@@ -79,6 +84,12 @@ class Timers:
     def send_notice_again(self, id: int) -> None:
         if notice := self.notice(id):
             self.call_unless_overtaken("POST", f"/v1/jobs/{notice['id']}/retry")
+
+
+def fired_together(schedule: dict[str, Any]) -> bool:
+    """Times in the past fire at once, so this marks a game that was over when published, however late we ask."""
+    start, finish = (step["fired_at"] for step in schedule["steps"])
+    return start is not None and start == finish
 
 
 def definition(game: Game) -> dict[str, Any]:

@@ -6,7 +6,7 @@ use std::{
     thread,
 };
 
-use anteroom_testkit::{BrowserScript, text};
+use anteroom_testkit::{BrowserScript, eventually, text};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
@@ -71,4 +71,34 @@ fn one_command_starts_the_example_and_its_page_takes_a_game_to_a_dead_letter_and
         thread::spawn(move || BrowserScript::new("tests/quiz_game/page.js", "organise").run(json!(urls))).join();
     kill_process(Pid::from_child(&run), Signal::TERM).unwrap();
     assert!(run.wait().unwrap().success() && outcome.is_ok());
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn a_game_with_a_malformed_time_goes_back_to_its_organiser_and_holds_up_no_older_one() {
+    let mut site = Site::start();
+    let [older, newer] = [(); 2].map(|()| site.create(game("tower", 600, 660)));
+    site.instances.clear();
+    // No Rust string can hold half a surrogate pair, so this is checked in Python.
+    site.run_python(&format!(
+        "games.edit({newer}, games.get({newer})['details'] | {{'starts_at': chr(0xd800)}}); \
+         games.publish({older}); games.publish({newer}); timers.catch_up(); \
+         assert games.get({older})['state'] == 'published'; \
+         assert games.get({newer})['state'] == 'draft'; \
+         assert games.get({newer})['problem'].startswith('The times are not right')"
+    ));
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn a_game_published_in_time_starts_though_the_site_is_down_from_its_put_until_after_its_end() {
+    let mut site = Site::start();
+    let id = site.create(game("tower", 0, 4));
+    site.instances.clear();
+    let put = format!("timers.anteroom.call('PUT', '/v1/schedules/quiz-game-{id}', definition(games.get({id})))");
+    site.run_python(&format!("games.publish({id}); {put}"));
+    let phase = || site.server.admin().get("/v1/schedules/quiz-game-1").expect(200)["phase"].take();
+    eventually("the last step has fired", || (phase() == "finish").then_some(()));
+    site.instances = vec![site.instance(0)];
+    assert_eq!(history(&site.game_when(id, "/state", "finished")), "published, started, finished");
 }

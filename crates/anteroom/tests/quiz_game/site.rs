@@ -74,6 +74,14 @@ impl Site {
         Process::start(&mut python(&self.env, &["quiz.site", ["A", "B"][number], "0"]))
     }
 
+    /// Runs statements as an instance would, without starting one.
+    pub fn run_python(&self, statements: &str) {
+        let script = format!("from quiz.site import games, timers; from quiz.timers import definition; {statements}");
+        let mut command = Command::new("python3");
+        command.current_dir(EXAMPLE).envs(self.env.iter().cloned()).args(["-c", &script, "A"]);
+        assert!(command.status().unwrap().success());
+    }
+
     pub fn create(&self, game: Value) -> u64 {
         self.instances[0].api.post("/api/games", game).expect(200)["id"].as_u64().unwrap()
     }
