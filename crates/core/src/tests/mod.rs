@@ -16,6 +16,6 @@ use proptest::test_runner::{Config, RngSeed};
 
 /// A property test that runs the same cases every time: twenty times as many in a long run.
 pub fn seeded(cases: u32) -> Config {
-    let factor = if std::env::var_os("ANTEROOM_TEST_LONG").is_some() { 20 } else { 1 };
+    let factor = if std::env::var("ANTEROOM_TEST_LONG").is_ok_and(|value| value == "1") { 20 } else { 1 };
     Config { cases: cases * factor, rng_seed: RngSeed::Fixed(7117), failure_persistence: None, ..Config::default() }
 }
