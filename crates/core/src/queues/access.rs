@@ -40,7 +40,8 @@ pub fn check_lease(state: &State, lease: Lease, intent: Option<LeaseEnd>, caller
         state.queues.get(job.class.queue).is_some_and(|queue| caller.may(Noun::Queues, &queue.name, Action::Work))
     };
     // A job that was never claimed has no lease, though its secret reads as 0.
-    let job = state.jobs.get(lease.job).filter(|job| job.lease == lease.secret && job.lease != 0).filter(may_work);
+    let job =
+        state.jobs.get(lease.job).filter(|job| job.lease == lease.secret && job.was_handed_out()).filter(may_work);
     let (code, why) = match job.map(|job| job.lease_end) {
         Some(None) => return Ok(Hold::Held),
         Some(end) if end == intent => return Ok(Hold::Repeat),

@@ -116,7 +116,7 @@ pub fn fail(state: &mut State, id: Id, how: LeaseEnd, error: &str, retry: Retry,
         None
     };
     let Some(delay) = delay else { return end(state, id, JobState::Dead, step, record) };
-    note_run(state, id, step);
+    note_run(state, job.class.queue, job.run().and_then(|run| run.started_micros), step);
     let (due, now) = (step.clock.due_in(delay), step.clock.wall());
     state.jobs.update(id, step, |job| {
         record(job);
@@ -199,9 +199,7 @@ fn end(state: &mut State, id: Id, ending: JobState, step: &mut Step, finish: imp
         job.stage = Stage::Ended(Box::new(End { state: ending, at, result }));
         (job.class.clone(), owner, started_micros)
     });
-    if let Some(started) = started_micros {
-        state.jobs.index_mut().open(class.queue).note_run(step.clock.steady_micros() - started);
-    }
+    note_run(state, class.queue, started_micros, step);
     if let Some(queue) = state.queues.get(class.queue)
         && let Some(target) = queue.settings.notify.clone().filter(|_| !class.is_event)
     {
@@ -215,10 +213,8 @@ fn end(state: &mut State, id: Id, ending: JobState, step: &mut Step, finish: imp
     }
 }
 
-fn note_run(state: &mut State, id: Id, step: &Step) {
-    let job = &state.jobs[id];
-    if let Some(started) = job.run().and_then(|run| run.started_micros) {
-        let queue = job.class.queue;
+fn note_run(state: &mut State, queue: Id, started_micros: Option<i64>, step: &Step) {
+    if let Some(started) = started_micros {
         state.jobs.index_mut().open(queue).note_run(step.clock.steady_micros() - started);
     }
 }
