@@ -1,0 +1,1 @@
+//! A file in, a PDF and page images out. Knows nothing of queues.
