@@ -5,6 +5,7 @@ use std::{
     io::{self, IsTerminal, Write},
 };
 
+use anteroom_api::WaitingFor;
 use anyhow::{Context, Result};
 use comfy_table::{Table, presets::NOTHING};
 use indexmap::IndexMap;
@@ -157,6 +158,7 @@ fn cell(value: Option<&Value>) -> String {
         Some(Value::Array(items)) => {
             items.iter().map(|item| cell(item.get("name").or(Some(item)))).collect::<Vec<_>>().join(", ")
         }
+        Some(Value::Object(fields)) if fields.contains_key("sentence") => cell(fields.get("code")),
         Some(other) => other.to_string(),
     }
 }
@@ -171,6 +173,8 @@ fn describe(name: &str, value: &RawValue) -> String {
     let text = value.get();
     if VERBATIM.contains(&name) {
         one_line(text)
+    } else if let Ok(WaitingFor { code, sentence, .. }) = serde_json::from_str(text) {
+        format!("{code}: {sentence}")
     } else if text.starts_with('{') {
         fields(text).map(|(name, value)| format!("{name}={}", describe(&name, value))).collect::<Vec<_>>().join("  ")
     } else {

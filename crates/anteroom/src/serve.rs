@@ -119,6 +119,10 @@ impl Serve {
                     _ = interrupt.recv() => {}
                 }
             };
+            // Whatever is not a terminal may be a log that others read.
+            if stderr().is_terminal() {
+                crate::output::say(&format!("Open the console: {}", server.console_link()));
+            }
             server.run(stop).await;
             Ok(())
         });

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use anteroom_api::{Duration, Watch};
+use anteroom_api::{Duration, WaitingFor, Watch};
 use anteroom_client::Error;
 
 /// Below the minute after which many proxies cut a silent request.
@@ -42,4 +42,9 @@ impl WaitFlag {
         }
         Ok(object)
     }
+}
+
+/// What follows the words that a wait ran out.
+pub fn cause(waiting_for: &Option<Box<WaitingFor>>) -> String {
+    waiting_for.as_ref().map(|cause| format!(". {}", cause.sentence)).unwrap_or_default()
 }

@@ -5,6 +5,7 @@
 
 mod call;
 pub mod mailboxes;
+pub mod monitoring;
 pub mod namespaces;
 mod openapi;
 pub mod parse;
@@ -23,7 +24,8 @@ pub use problem::{Code, Problem};
 pub use values::*;
 
 /// The calls that work inside one namespace.
-pub type NamespacedCalls = (queues::Calls, (mailboxes::Calls, (pools::Calls, (schedules::Calls, tokens::Calls))));
+pub type NamespacedCalls =
+    (queues::Calls, (mailboxes::Calls, (pools::Calls, (schedules::Calls, (tokens::Calls, monitoring::Calls)))));
 
 /// Every call of the API.
 pub type AllCalls = (NamespacedCalls, namespaces::Calls);

@@ -92,7 +92,7 @@ fn in_json_terms(message: &str) -> String {
 }
 
 /// Cuts the middle out of a long text, so that an error never echoes a whole body.
-pub(crate) fn shorten(text: &str, limit: usize) -> String {
+pub fn shorten(text: &str, limit: usize) -> String {
     if text.len() <= limit {
         return text.to_owned();
     }

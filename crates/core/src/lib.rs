@@ -8,6 +8,7 @@ mod bulk;
 mod load;
 mod log;
 mod mailboxes;
+mod monitoring;
 mod namespace;
 mod pools;
 mod prelude;
@@ -33,6 +34,7 @@ pub use base::{
 pub use load::Loader;
 pub use log::{Answer, Batch, Blob, Cleaning};
 pub use mailboxes::{Follow, Followed};
+pub use monitoring::{KindMetrics, LineMetrics, Metrics, ReadMetrics};
 pub use namespace::{Core, Request};
 pub use pools::CheckPass;
 pub use queues::{AllowList, Delivery, TakeDeliveries, secret_bytes};

@@ -15,6 +15,7 @@ use crate::{
         waiters::{Open, Waiters},
     },
     log::Cleaner,
+    monitoring,
     state::State,
     tokens::{self, Caller},
 };
@@ -41,6 +42,7 @@ impl Core {
     pub(crate) fn new(state: State, step: Step) -> Self {
         let mut core = Self { cleaner: Cleaner::new(&step.journal), state, step, waiters: Waiters::default() };
         core.settle();
+        monitoring::start(&core.state, &mut core.step);
         core
     }
 
@@ -100,6 +102,7 @@ impl Core {
     /// Does what has fallen due, or a step's worth of it.
     pub fn tick(&mut self, now: Now) {
         self.step.clock.advance(now);
+        monitoring::close_interval(&self.state, &mut self.step);
         self.step.journal.note_skew(self.step.clock.skew_micros);
         self.step.work = 0;
         while self.step.work < STEP_RECORDS {
@@ -199,10 +202,7 @@ impl Core {
 
     /// How many records there are, and about how much memory they take.
     pub fn size(&mut self) -> (usize, usize) {
-        self.state
-            .tables()
-            .iter()
-            .fold((0, 0), |(records, bytes), table| (records + table.len(), bytes + table.weight()))
+        self.state.size()
     }
 
     /// Whether [`Self::take_batches`] would give something to store.

@@ -86,6 +86,11 @@ tables! {
 }
 
 impl State {
+    /// How many records there are, and about how much memory they take.
+    pub fn size(&mut self) -> (usize, usize) {
+        self.tables().iter().fold((0, 0), |(records, bytes), table| (records + table.len(), bytes + table.weight()))
+    }
+
     /// Keeps records from being trimmed, or lets them go again.
     pub fn pin(&mut self, kind: Kind, ids: &[Id], pinned: bool, step: &mut Step) {
         let table = self.table(kind).expect("pinned records have a known kind");

@@ -42,6 +42,7 @@ pub enum StartError {
 pub struct Server {
     listener: TcpListener,
     url: String,
+    console_link: String,
     app: Arc<App>,
     folder: DataFolder,
 }
@@ -62,7 +63,9 @@ impl Server {
 
         let url = format!("http://{}", reachable(address));
         folder.record_address(&url)?;
-        Ok(Self { listener, url, app: Arc::new(App::new(&config, &admin_token, namespaces)), folder })
+        let token: String = url::form_urlencoded::byte_serialize(admin_token.as_bytes()).collect();
+        let console_link = format!("{url}/console#token={token}");
+        Ok(Self { listener, url, console_link, app: Arc::new(App::new(&config, &admin_token, namespaces)), folder })
     }
 
     /// Where programs on this machine reach the server.
@@ -70,9 +73,14 @@ impl Server {
         &self.url
     }
 
+    /// Opens the console as the admin. It holds the admin token, so it belongs in no log.
+    pub fn console_link(&self) -> &str {
+        &self.console_link
+    }
+
     /// Serves until `stop`. Then answers the waiting requests, lets the others finish, and stores what is left.
     pub async fn run(self, stop: impl Future<Output = ()>) {
-        let Self { listener, url, app, folder } = self;
+        let Self { listener, url, app, folder, .. } = self;
         tracing::info!("serving on {url}");
         tokio::select! {
             () = http::accept(listener, Arc::clone(&app)) => {}

@@ -9,7 +9,11 @@ use anteroom_api::{
 use anyhow::{Context as _, Result};
 
 use super::{Context, Limit};
-use crate::{exit::Exit, put_lines, values, waiting::WaitFlag};
+use crate::{
+    exit::Exit,
+    put_lines, values,
+    waiting::{WaitFlag, cause},
+};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -63,10 +67,17 @@ impl Command {
                 if wait.is_given() { verdict(&job).and(shown) } else { shown }
             }
             Self::List { queue, state, key, group, limit } => {
-                let columns = &["id", "state", "attempt", "group", "key", "due_at", "ended_at"];
+                let columns = &["id", "state", "attempt", "group", "key", "due_at", "ended_at", "waiting_for"];
                 let page = |Paging { cursor, limit }| ListJobs {
                     queue: queue.clone(),
-                    query: JobFilter { state, key: key.clone(), group: group.clone(), cursor, limit },
+                    query: JobFilter {
+                        state,
+                        key: key.clone(),
+                        group: group.clone(),
+                        newest_first: None,
+                        cursor,
+                        limit,
+                    },
                 };
                 cx.list(limit, columns, page).await
             }
@@ -198,6 +209,9 @@ fn verdict(job: &Job) -> Result<()> {
         JobState::Done => Ok(()),
         JobState::Dead => Err(Exit::EndedBadly.because(format!("job {id} is dead{last_error}"))),
         JobState::Cancelled => Err(Exit::EndedBadly.because(format!("job {id} was cancelled"))),
-        _ => Err(Exit::WaitRanOut.because(format!("the wait ran out; job {id} is still {state}"))),
+        _ => {
+            Err(Exit::WaitRanOut
+                .because(format!("the wait ran out; job {id} is still {state}{}", cause(&job.waiting_for))))
+        }
     }
 }

@@ -10,7 +10,11 @@ use anteroom_api::{
 use anyhow::{Context as _, Result};
 
 use super::{Context, Limit};
-use crate::{exit::Exit, values, waiting::WaitFlag};
+use crate::{
+    exit::Exit,
+    values,
+    waiting::{WaitFlag, cause},
+};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -67,9 +71,9 @@ impl Command {
             }
             Self::List { mailbox, state, limit } => {
                 let page = |Paging { cursor, limit }| ListMessages {
-                    query: MessageFilter { mailbox: mailbox.clone(), state, cursor, limit },
+                    query: MessageFilter { mailbox: mailbox.clone(), state, newest_first: None, cursor, limit },
                 };
-                cx.list(limit, &["id", "state", "deliveries", "expires_at", "ended_at"], page).await
+                cx.list(limit, &["id", "state", "deliveries", "expires_at", "ended_at", "waiting_for"], page).await
             }
             Self::Cancel { id } => {
                 let message = cx.client.call(CancelMessage { id }).await?;
@@ -131,12 +135,15 @@ async fn wait_for(cx: &Context<'_>, message: Message, wait: WaitFlag) -> Result<
 }
 
 /// Fails if the message was waited for and is not acknowledged.
-fn verdict(Message { id, state, error, .. }: &Message, wait: WaitFlag) -> Result<()> {
+fn verdict(Message { id, state, error, waiting_for, .. }: &Message, wait: WaitFlag) -> Result<()> {
     let error = error.as_ref().map(|error| format!(": {error}")).unwrap_or_default();
     match state {
         _ if !wait.is_given() => Ok(()),
         MessageState::Acked => Ok(()),
         _ if state.has_ended() => Err(Exit::EndedBadly.because(format!("message {id} has ended: {state}{error}"))),
-        _ => Err(Exit::WaitRanOut.because(format!("the wait ran out; message {id} is still {state}"))),
+        _ => {
+            Err(Exit::WaitRanOut
+                .because(format!("the wait ran out; message {id} is still {state}{}", cause(waiting_for))))
+        }
     }
 }

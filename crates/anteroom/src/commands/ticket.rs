@@ -10,7 +10,12 @@ use anteroom_api::{
 use anyhow::{Context as _, Result};
 
 use super::{Context, Limit};
-use crate::{exit::Exit, signals::StopSignals, values, waiting::WaitFlag};
+use crate::{
+    exit::Exit,
+    signals::StopSignals,
+    values,
+    waiting::{WaitFlag, cause},
+};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -109,7 +114,7 @@ impl Command {
             }
             Self::Get { id } => cx.show(GetTicket { id, query: Watch::default() }).await,
             Self::List { pool, state, user, resource, since, until, time_zone, csv, limit } => {
-                let filter = TicketFilter { state, user, resource, since, until, time_zone, cursor: None, limit: None };
+                let filter = TicketFilter { state, user, resource, since, until, time_zone, ..TicketFilter::default() };
                 let page = |Paging { cursor, limit }| ListTickets {
                     pool: pool.clone(),
                     query: TicketFilter { cursor, limit, ..filter.clone() },
@@ -117,7 +122,12 @@ impl Command {
                 if csv {
                     return export(cx, page).await;
                 }
-                cx.list(limit, &["id", "state", "user", "ahead", "resources", "joined_at", "reason"], page).await
+                cx.list(
+                    limit,
+                    &["id", "state", "user", "ahead", "resources", "joined_at", "reason", "waiting_for"],
+                    page,
+                )
+                .await
             }
             Self::Heartbeat { id, wait } => {
                 let ticket = cx.client.call(RenewTicket { id, query: Watch::default() }).await?;
@@ -194,7 +204,7 @@ fn verdict(ticket: &Ticket, has_waited: bool) -> Result<()> {
     match ticket.state {
         TicketState::Ended => Err(Exit::EndedBadly.because(ending(ticket))),
         TicketState::Waiting | TicketState::Offered if has_waited => {
-            Err(Exit::WaitRanOut.because("the wait ran out; nothing came free"))
+            Err(Exit::WaitRanOut.because(format!("the wait ran out; nothing came free{}", cause(&ticket.waiting_for))))
         }
         _ => Ok(()),
     }

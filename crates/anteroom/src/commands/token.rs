@@ -44,7 +44,7 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct Grants {
-    /// A right, such as queues/emails:put, 'mailboxes/home-*:read', tokens:issue or admin; repeat it for several
+    /// A right, such as queues/emails:put, 'mailboxes/home-*:read', tokens:issue, metrics or admin; repeat it for several
     #[arg(long = "grant", short, required = true, value_name = "GRANT")]
     grants: Vec<Grant>,
 }

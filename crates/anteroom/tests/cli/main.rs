@@ -2,6 +2,7 @@
 
 mod client;
 mod connection;
+mod console;
 mod hold;
 mod invite;
 mod jobs;

@@ -57,16 +57,12 @@ impl Rig {
 
     /// What a command shows on a terminal.
     pub fn on_terminal(&self, line: &str) -> String {
-        let screen = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
-        rustix::io::fcntl_setfd(&screen, rustix::io::FdFlags::CLOEXEC).unwrap();
-        grantpt(&screen).and_then(|()| unlockpt(&screen)).unwrap();
-        let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
-        let terminal = rustix::fs::open(ptsname(&screen, Vec::new()).unwrap(), flags, Mode::empty()).unwrap();
+        let (mut screen, terminal) = terminal();
         let mut child =
             self.command(&words(line)).stdout(terminal.try_clone().unwrap()).stderr(terminal).spawn().unwrap();
         let mut shown = Vec::new();
         // A terminal whose other end has closed reports an error in place of its end.
-        let _ = File::from(screen).read_to_end(&mut shown);
+        let _ = screen.read_to_end(&mut shown);
         child.wait().unwrap();
         String::from_utf8(shown).unwrap().replace("\r\n", "\n")
     }
@@ -112,6 +108,16 @@ impl Rig {
         let batches = std::iter::repeat_with(|| claim()["jobs"].as_array().unwrap().clone());
         batches.take_while(|jobs| !jobs.is_empty()).flatten().map(|job| job["payload"].clone()).collect()
     }
+}
+
+/// What a terminal shows, and the end that a program writes to.
+pub fn terminal() -> (File, File) {
+    let screen = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
+    rustix::io::fcntl_setfd(&screen, rustix::io::FdFlags::CLOEXEC).unwrap();
+    grantpt(&screen).and_then(|()| unlockpt(&screen)).unwrap();
+    let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
+    let terminal = rustix::fs::open(ptsname(&screen, Vec::new()).unwrap(), flags, Mode::empty()).unwrap();
+    (screen.into(), terminal.into())
 }
 
 pub fn words(line: &str) -> Vec<&str> {

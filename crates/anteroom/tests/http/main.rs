@@ -7,6 +7,7 @@ mod idempotency;
 mod limits;
 mod logs;
 mod mailboxes;
+mod metrics;
 mod namespaces;
 mod nouns;
 mod routes;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::MailboxName;
-use crate::{Cursor, Duration, Id, Json, Name, Tag, Timestamp, Version, values::text::display_as_word};
+use crate::{Cursor, Duration, Id, Json, Name, Tag, Timestamp, Version, WaitingFor, values::text::display_as_word};
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -91,8 +91,12 @@ pub struct Message {
     pub key: Option<Tag>,
     /// How often it was handed out. 0 means that it never left.
     pub deliveries: u16,
+    /// Only when it is read or listed.
+    pub sent_at: Option<Timestamp>,
     pub expires_at: Option<Timestamp>,
     pub ended_at: Option<Timestamp>,
+    /// Why it is still queued or delivered. Only when it is read or listed, or a send waited for it.
+    pub waiting_for: Option<Box<WaitingFor>>,
     /// The user of the token that sent it.
     pub user: Option<Tag>,
     /// What sent the message, if not a caller.
@@ -121,6 +125,8 @@ pub struct MessageEvent {
 pub struct MessageFilter {
     pub mailbox: Name,
     pub state: Option<MessageState>,
+    /// List the newest first.
+    pub newest_first: Option<bool>,
     /// The `next` of the page before.
     pub cursor: Option<Cursor>,
     /// At most this many items: 1 to 1,000, by default 100.

@@ -5,12 +5,14 @@ mod history;
 mod pass;
 mod pool;
 mod ticket;
+mod usage;
 
 pub use events::*;
 pub use history::history_csv;
 pub use pass::*;
 pub use pool::*;
 pub use ticket::*;
+pub use usage::*;
 
 use crate::{Batch, Id, Name, Page, Paging, Wait, Watch, call::calls};
 
@@ -23,6 +25,8 @@ calls! {
     ListPools: GET "/v1/pools" () query(Paging) => Answers Page<Pool>;
     /// Delete a pool with its tickets and history. The name is free at once.
     DeletePool: DELETE "/v1/pools/{pool}" (pool: Name) => Starts Pool;
+    /// Read who has had each resource lately.
+    GetUsage: GET "/v1/pools/{pool}/usage" (pool: Name) query(UsageFilter) => Answers Usage;
     /// Add one resource or change it.
     SetResource: PUT "/v1/pools/{pool}/resources/{name}" (pool: Name, name: Name) body(ResourceChanges)
         => Sets Resource;

@@ -7,7 +7,7 @@ use serde_with::skip_serializing_none;
 
 use super::{Labels, Pass};
 use crate::{
-    Cursor, Duration, Id, Json, Name, OnConflict, Tag, Time, TimeZone, Timestamp, Version,
+    Cursor, Duration, Id, Json, Name, OnConflict, Tag, Time, TimeZone, Timestamp, Version, WaitingFor,
     values::text::display_as_word,
 };
 
@@ -91,6 +91,8 @@ pub struct Ticket {
     pub ahead: Option<u64>,
     /// It waits for more than the resources in service could give, since some were removed, relabelled or disabled.
     pub nothing_fits: bool,
+    /// Why it does not hold yet. Null unless it is waiting or offered.
+    pub waiting_for: Option<Box<WaitingFor>>,
     /// From recent hold times. Null until there are some, and in lists.
     pub estimated_start: Option<Timestamp>,
     /// What it is offered, holds, or held.
@@ -143,6 +145,8 @@ pub struct TicketFilter {
     pub until: Option<Time>,
     /// For a `since` or `until` without an offset.
     pub time_zone: Option<TimeZone>,
+    /// List the newest first.
+    pub newest_first: Option<bool>,
     /// The `next` of the page before.
     pub cursor: Option<Cursor>,
     /// At most this many items: 1 to 1,000, by default 100.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use crate::{
-    Cursor, Duration, Id, Json, Name, OnConflict, Tag, Time, TimeZone, Timestamp, Version,
+    Cursor, Duration, Id, Json, Name, OnConflict, Tag, Time, TimeZone, Timestamp, Version, WaitingFor,
     values::text::display_as_word,
 };
 
@@ -104,6 +104,8 @@ pub struct Job {
     /// From recent run times. Null until there are some, and in lists and batches.
     #[serialize_always]
     pub estimated_start: Option<Timestamp>,
+    /// Why it is still scheduled or ready. Only when it is read or listed, or a put waited for it.
+    pub waiting_for: Option<Box<WaitingFor>>,
     /// Only when one job is read.
     pub payload: Option<Json>,
     /// The worker's last report. Only when one job is read.
@@ -127,6 +129,8 @@ pub struct JobFilter {
     pub state: Option<JobState>,
     pub key: Option<Tag>,
     pub group: Option<Tag>,
+    /// List the newest first.
+    pub newest_first: Option<bool>,
     /// The `next` of the page before.
     pub cursor: Option<Cursor>,
     /// At most this many items: 1 to 1,000, by default 100.

@@ -16,10 +16,12 @@ pub enum Grant {
     Admin,
     /// Making and revoking tokens no stronger or longer-lived than this one.
     IssueTokens,
+    /// Reading `/metrics`.
+    Metrics,
     /// `KIND/NAME:ACTION`.
     On { noun: Noun, names: Pattern, action: Action },
 }
-text_value!(Grant, "a grant: `KIND/NAME:ACTION`, where NAME may end in `*`; `tokens:issue`; or `admin`", {});
+text_value!(Grant, "a grant: `KIND/NAME:ACTION`, where NAME may end in `*`; `tokens:issue`; `metrics`; or `admin`", {});
 stored_as_text!(Grant);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -71,6 +73,7 @@ impl FromStr for Grant {
     fn from_str(text: &str) -> Result<Self, String> {
         match text {
             "admin" => return Ok(Self::Admin),
+            "metrics" => return Ok(Self::Metrics),
             "tokens:issue" => return Ok(Self::IssueTokens),
             _ => {}
         }
@@ -78,7 +81,7 @@ impl FromStr for Grant {
         let parts = text.split_once('/').and_then(|(noun, rest)| Some((noun, rest.rsplit_once(':')?)));
         let Some((noun, (names, action))) = parts else {
             return Err(format!(
-                "{} is not a grant: write KIND/NAME:ACTION such as `queues/emails:put`, or `tokens:issue` or `admin`",
+                "{} is not a grant: write KIND/NAME:ACTION such as `queues/emails:put`, or `tokens:issue`, `metrics` or `admin`",
                 quoted(text)
             ));
         };
@@ -92,6 +95,7 @@ impl fmt::Display for Grant {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Admin => f.write_str("admin"),
+            Self::Metrics => f.write_str("metrics"),
             Self::IssueTokens => f.write_str("tokens:issue"),
             Self::On { noun, names, action } => write!(f, "{noun}/{names}:{action}"),
         }

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::{Batch, Duration, Id, Page, Paging, Tag, Timestamp, call::calls};
+use crate::{Batch, Duration, Id, Name, Page, Paging, Tag, Timestamp, call::calls};
 
 calls! {
     /// Make one token or a batch. Each secret is shown in this answer alone.
@@ -20,6 +20,8 @@ calls! {
     SetToken: PUT "/v1/tokens/{id}" (id: Id) body(TokenChanges) => Answers Token;
     /// Revoke a token with those it issued, and end their open requests.
     RevokeToken: DELETE "/v1/tokens/{id}" (id: Id) query(Revocation) => Answers Token;
+    /// Read who the caller is, and what it may do. Any token may ask.
+    GetCaller: GET "/v1/me" () => Answers Identity;
 }
 
 #[skip_serializing_none]
@@ -58,4 +60,16 @@ pub struct Token {
     pub expires_at: Option<Timestamp>,
     /// The token that made it, or null for the admin token.
     pub issued_by: Option<Id>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Identity {
+    pub namespace: Name,
+    /// The token's id, or null for the admin token.
+    pub token: Option<Id>,
+    pub user: Option<Tag>,
+    pub grants: Vec<Grant>,
+    pub expires_at: Option<Timestamp>,
+    /// The server's time.
+    pub as_of: Timestamp,
 }

@@ -11,6 +11,7 @@ mod printed;
 mod target;
 pub(crate) mod text;
 mod time;
+mod waiting_for;
 mod watch;
 
 pub use batch::{Batch, MAX_BATCH, OnConflict};
@@ -22,4 +23,5 @@ pub use page::{Cursor, Page, Paging};
 pub use patch::Patch;
 pub use target::{Event, Target};
 pub use time::{Time, TimeZone, Timestamp};
+pub use waiting_for::{WaitCode, WaitingFor};
 pub use watch::{MAX_WAIT, Wait, Watch};

@@ -9,7 +9,7 @@ use super::{Result, Sorted, limits::in_range};
 const DEFAULT_LIMIT: u32 = 100;
 
 /// How many candidates one call looks at before it answers with a short page.
-const SCAN: usize = 4 * MAX_BATCH;
+pub const SCAN: usize = 4 * MAX_BATCH;
 
 /// One page. `candidates` gives keys in order from after the cursor's, and `show` keeps those that belong in the list.
 pub fn page<K: Display + FromStr, I: Iterator<Item = K>, T>(
@@ -52,4 +52,10 @@ pub fn names_matching<'a, V>(
         patterns.iter().filter_map(first_match).min().cloned()
     };
     std::iter::successors(next(after.as_ref()), move |name| next(Some(name)))
+}
+
+/// What is left of the granted patterns within `asked`.
+pub fn narrowed<'a>(granted: impl Iterator<Item = &'a Pattern>, asked: &'a Pattern) -> Vec<&'a Pattern> {
+    let narrower = |own: &'a Pattern| if own.covers(asked) { Some(asked) } else { asked.covers(own).then_some(own) };
+    granted.filter_map(narrower).collect()
 }

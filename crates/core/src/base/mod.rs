@@ -6,6 +6,7 @@ pub mod draft;
 pub mod history;
 pub mod limits;
 pub mod list;
+pub mod meters;
 pub mod op;
 pub mod receipts;
 pub mod recent;

@@ -3,7 +3,7 @@
 use anteroom_api::{Id, Timestamp};
 use minicbor::{Decode, Encode};
 
-use super::{Due, Result, Steady, Step, clock::Clock};
+use super::{Due, Result, Steady, Step, clock::Clock, meters::Event};
 use crate::{log::Blob, state::State, subject::Subject};
 
 /// A kind of record, by the number that it is stored under. Numbers are never reused.
@@ -63,6 +63,16 @@ pub trait Record: Encode<()> + for<'a> Decode<'a, ()> + Send + Sized + 'static {
 
     /// The same for the other indexes. Every change takes the record out before, and adds it after.
     fn index(&self, _id: Id, _index: &mut Self::Index, _member: bool, _clock: &Clock) {}
+
+    /// The number of its state, below 8. The table counts its records by it.
+    fn state_number(&self) -> usize {
+        0
+    }
+
+    /// What the meters count for its coming to its present state, from the state numbered `before` or as a new record.
+    fn event(&self, _id: Id, _before: Option<usize>, _clock: &Clock) -> Option<Event> {
+        None
+    }
 
     /// When `on_deadline` is to run.
     fn deadline(&self) -> Option<Due> {

@@ -26,6 +26,18 @@ impl<const STATES: usize> Roster<STATES> {
         self.0.iter().all(Sorted::is_empty)
     }
 
+    /// Like [`Self::ids`], downwards from below `before`.
+    pub fn ids_before<F: Fn(usize) -> bool>(
+        &self,
+        wanted: F,
+        before: Option<Id>,
+    ) -> impl Iterator<Item = Id> + use<'_, STATES, F> {
+        let below = move |id: &Id| {
+            (0..STATES).filter(|state| wanted(*state)).filter_map(|state| self.0[state].last_before(id)).max().copied()
+        };
+        std::iter::successors(below(&before.unwrap_or(Id(u64::MAX))), below)
+    }
+
     /// The ids above `after`, in order, that are in one of the states that `wanted` holds for.
     pub fn ids<F: Fn(usize) -> bool>(
         &self,
@@ -51,4 +63,49 @@ pub fn ids_under<'a, K: Ord + Clone>(
 ) -> impl Iterator<Item = Id> + 'a {
     let entries = index.skipping(|(other, id)| (other, Some(*id)) <= (key, after));
     entries.map(|(entry, ())| entry).take_while(move |(other, _)| other == key).map(|(_, id)| *id)
+}
+
+/// Like [`ids_under`], downwards from below `before`.
+pub fn ids_under_before<'a, K: Ord + Clone>(
+    index: &'a Sorted<(K, Id)>,
+    key: &'a K,
+    before: Option<Id>,
+) -> impl Iterator<Item = Id> + 'a {
+    let below = move |id: &Id| index.last_before(&(key.clone(), *id)).filter(|(own, _)| own == key).map(|(_, id)| *id);
+    std::iter::successors(below(&before.unwrap_or(Id(u64::MAX))), below)
+}
+
+/// Which way a list runs. Each method gives the ids that follow `last` that way.
+#[derive(Clone, Copy)]
+pub struct Direction {
+    pub newest_first: bool,
+}
+
+impl Direction {
+    pub fn of(newest_first: Option<bool>) -> Self {
+        Self { newest_first: newest_first == Some(true) }
+    }
+
+    pub fn in_states<'a, const STATES: usize>(
+        self,
+        roster: &'a Roster<STATES>,
+        wanted: Option<usize>,
+        last: Option<Id>,
+    ) -> Box<dyn Iterator<Item = Id> + 'a> {
+        let wanted = move |state| wanted.is_none_or(|wanted| wanted == state);
+        if self.newest_first { Box::new(roster.ids_before(wanted, last)) } else { Box::new(roster.ids(wanted, last)) }
+    }
+
+    pub fn under<'a, K: Ord + Clone>(
+        self,
+        index: &'a Sorted<(K, Id)>,
+        key: &'a K,
+        last: Option<Id>,
+    ) -> Box<dyn Iterator<Item = Id> + 'a> {
+        if self.newest_first {
+            Box::new(ids_under_before(index, key, last))
+        } else {
+            Box::new(ids_under(index, key, last))
+        }
+    }
 }

@@ -138,6 +138,11 @@ impl<K: Ord + Clone, V> Sorted<K, V> {
         self.first().map(|(key, _)| key)
     }
 
+    /// The highest key that is lower than `key`.
+    pub fn last_before(&self, key: &K) -> Option<&K> {
+        self.root.as_deref()?.last_before(key)
+    }
+
     pub fn iter(&self) -> Iter<'_, K, V> {
         self.skipping(|_| false)
     }
@@ -216,6 +221,15 @@ impl<K: Ord + Clone, V> Node<K, V> {
             }
             Self::Branch { bounds, children } => {
                 children[bounds.partition_point(skip)..].iter().find_map(|child| child.node.seek(skip))
+            }
+        }
+    }
+
+    fn last_before(&self, key: &K) -> Option<&K> {
+        match self {
+            Self::Leaf { keys, .. } => keys[..keys.partition_point(|other| other < key)].last(),
+            Self::Branch { bounds, children } => {
+                children[..=child_for(bounds, key)].iter().rev().find_map(|child| child.node.last_before(key))
             }
         }
     }

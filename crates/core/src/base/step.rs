@@ -9,6 +9,7 @@ use super::{
     Limits, Result, Steady, Topic,
     clock::{Clock, Now},
     deadlines::Deadlines,
+    meters::Meters,
     topics::Topics,
 };
 use crate::{
@@ -41,6 +42,7 @@ pub struct Step {
     pub journal: Journal,
     pub deadlines: Deadlines,
     pub topics: Topics,
+    pub meters: Meters,
     /// Counts the records changed, so that work in bulk knows when to stop.
     pub work: usize,
     touched: Vec<Subject>,
@@ -57,6 +59,7 @@ impl Step {
             journal: Journal::new(limits.log_slack),
             deadlines: Deadlines::default(),
             topics: Topics::default(),
+            meters: Meters::default(),
             work: 0,
             touched: Vec::new(),
             stamp: None,

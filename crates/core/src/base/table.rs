@@ -27,6 +27,8 @@ struct Derived<R: Record> {
     index: R::Index,
     history: History,
     weight: usize,
+    /// How many records are in each state.
+    census: [u64; 8],
     /// The payloads of the record being changed, as they were before. Kept to save an allocation.
     blobs: Vec<Blob>,
 }
@@ -40,7 +42,13 @@ enum Change {
 
 impl<R: Record> Default for Table<R> {
     fn default() -> Self {
-        let derived = Derived { index: R::Index::default(), history: History::default(), weight: 0, blobs: Vec::new() };
+        let derived = Derived {
+            index: R::Index::default(),
+            history: History::default(),
+            weight: 0,
+            census: [0; 8],
+            blobs: Vec::new(),
+        };
         Self { rows: Sorted::default(), derived }
     }
 }
@@ -67,6 +75,10 @@ impl<R: Record> Table<R> {
         self.rows.after(id.as_ref()).map(|(id, _)| *id)
     }
 
+    pub fn in_state(&self, number: usize) -> u64 {
+        self.derived.census[number]
+    }
+
     pub fn index(&self) -> &R::Index {
         &self.derived.index
     }
@@ -90,6 +102,7 @@ impl<R: Record + HasKind> Table<R> {
         let stored = step.journal.save(R::KIND, id, version, &record);
         let mut row = Row { version, stored, record };
         self.derived.admit(id, &mut row.record, step);
+        meter(id, &row.record, None, step);
         self.rows.insert(id, row);
     }
 
@@ -110,7 +123,11 @@ impl<R: Record + HasKind> Table<R> {
         row.record.blobs(&mut |blob| derived.blobs.push(*blob));
         let due = derived.relate(id, &row.record, false, step);
 
+        let before = row.record.state_number();
         let outcome = change(&mut row.record);
+        if row.record.state_number() != before {
+            meter(id, &row.record, Some(before), step);
+        }
 
         let next_due = derived.relate(id, &row.record, true, step);
         step.deadlines.shift(Alarm::Record(R::KIND, id), due, next_due);
@@ -139,6 +156,14 @@ impl<R: Record + HasKind> Table<R> {
     }
 }
 
+fn meter(id: Id, record: &impl Record, before: Option<usize>, step: &mut Step) {
+    if let Some(event) = record.event(id, before, &step.clock)
+        && let Some(subject) = record.subject(id)
+    {
+        step.meters.note(subject, event);
+    }
+}
+
 impl<R: Record + HasKind> Row<R> {
     fn save_again(&mut self, id: Id, step: &mut Step) {
         step.journal.spans.release(self.stored);
@@ -159,6 +184,8 @@ impl<R: Record + HasKind> Derived<R> {
     fn relate(&mut self, id: Id, record: &R, member: bool, step: &mut Step) -> Option<Due> {
         record.index(id, &mut self.index, member, &step.clock);
         step.work += usize::from(!member);
+        let count = &mut self.census[record.state_number()];
+        *count = if member { *count + 1 } else { *count - 1 };
         let weight = size_of::<(Id, Row<R>)>() + record.weight();
         self.weight = if member { self.weight + weight } else { self.weight - weight };
         if let Some(subject) = record.subject(id) {

@@ -21,7 +21,7 @@ use crate::{
 const MAX_BACKOFF: Duration = Duration::secs(30);
 
 /// When a message that was not acknowledged goes out again: at once the first time, then backing off from a second.
-fn redelivery_at(message: &Message) -> Steady {
+pub fn redelivery_at(message: &Message) -> Steady {
     let wait = message.deliveries.checked_sub(2).map(|doublings| Duration::secs(1 << doublings.min(16)));
     message.delivered_at + wait.unwrap_or_default().min(MAX_BACKOFF)
 }

@@ -1,11 +1,11 @@
 //! The message record, and the indexes over messages.
 
-use anteroom_api::{Id, Json, Name, Tag, mailboxes::MessageState};
+use anteroom_api::{Id, Json, Name, Tag, Timestamp, mailboxes::MessageState};
 use minicbor::{Decode, Encode};
 
 use super::life;
 use crate::{
-    base::{Clock, Due, EndTime, Map, Owner, Record, Roster, Sorted, Steady, Step},
+    base::{Clock, Due, EndTime, Map, Owner, Record, Roster, Sorted, Steady, Step, meters::Event},
     log::Blob,
     state::State,
     subject::Subject,
@@ -94,6 +94,10 @@ impl Mailboxes {
         self.ids(mailbox, move |number| state.is_none_or(|state| state as usize == number), after)
     }
 
+    pub fn roster(&self, mailbox: &Name) -> Option<&Roster<7>> {
+        self.contents.get(mailbox).map(|contents| &contents.roster)
+    }
+
     pub fn count(&self, mailbox: &Name, state: MessageState) -> u64 {
         self.contents.get(mailbox).map_or(0, |contents| contents.roster.count(state as usize))
     }
@@ -119,6 +123,11 @@ impl Mailboxes {
     }
 }
 
+/// Ids count microseconds, so a message need not store its time.
+pub fn sent_at(message: Id) -> Timestamp {
+    Timestamp((message.0 / 1000) as i64)
+}
+
 pub fn is_unacknowledged(state: usize) -> bool {
     state == MessageState::Queued as usize || state == MessageState::Delivered as usize
 }
@@ -141,6 +150,20 @@ impl Record for Message {
             } else {
                 mailboxes.keys.remove(&key)
             };
+        }
+    }
+
+    fn state_number(&self) -> usize {
+        self.state as usize
+    }
+
+    fn event(&self, id: Id, _: Option<usize>, clock: &Clock) -> Option<Event> {
+        match self.state {
+            MessageState::Queued => Some(Event::Arrived),
+            MessageState::Delivered => Some(Event::Started { waited: clock.wall().since(sent_at(id)) }),
+            MessageState::Acked => Some(Event::Succeeded),
+            MessageState::Failed | MessageState::Expired => Some(Event::Failed),
+            MessageState::Cancelled | MessageState::Replaced => None,
         }
     }
 

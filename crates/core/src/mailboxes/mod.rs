@@ -12,9 +12,11 @@ mod message;
 mod onlookers;
 mod presence;
 mod settings;
+mod survey;
 mod sweep;
 mod tend;
 mod view;
+mod waiting_for;
 
 pub use calls::{Follow, Followed};
 pub use life::{delete_some, end, post};
@@ -22,5 +24,6 @@ pub use message::Message;
 pub use onlookers::Audience;
 pub use presence::Presence;
 pub use settings::MailboxSettings;
+pub use survey::MailboxLines;
 pub use sweep::PrefixSweep;
 pub use tend::tend;

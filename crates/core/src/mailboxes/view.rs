@@ -5,7 +5,7 @@ use anteroom_api::{
     mailboxes::{Mailbox, Message},
 };
 
-use super::{presence, settings};
+use super::{message::sent_at, presence, settings, waiting_for::waiting_for};
 use crate::{
     base::{Draft, Step},
     state::State,
@@ -23,12 +23,19 @@ pub fn message(state: &State, id: Id, step: &Step) -> Option<Message> {
         deliveries: message.deliveries,
         expires_at: message.expires_at.map(|at| step.clock.shown(at)),
         ended_at: message.ended_at.map(|at| at.wall),
+        sent_at: None,
+        waiting_for: None,
         user: message.user.clone(),
         source: message.source.clone(),
         payload: None,
         reply: None,
         error: None,
     })
+}
+
+/// A message with since when and why it waits. The answers to sending go without, since they come by the thousand.
+pub fn explained(state: &State, message: Message, step: &Step) -> Message {
+    Message { sent_at: Some(sent_at(message.id)), waiting_for: waiting_for(state, message.id, step), ..message }
 }
 
 /// Where the messages of an answer are.

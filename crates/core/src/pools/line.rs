@@ -16,8 +16,8 @@ pub struct Line {
     pub roster: Roster<4>,
     pub by_user: Sorted<(Tag, Id)>,
     pub by_resource: Sorted<(Name, Id)>,
-    /// The live tickets, by user and key.
-    pub by_key: Map<(Option<Tag>, Tag), Id>,
+    /// The live tickets, by key and user.
+    pub by_key: Sorted<(Tag, Option<Tag>), Id>,
     /// How many live tickets each user has.
     live: Map<Tag, usize>,
     waiting: Sorted<Place>,
@@ -98,12 +98,7 @@ impl Line {
             index.set((presence.expires_at, id), member);
         }
         if let Some(key) = &ticket.key {
-            let key = (ticket.user.clone(), key.clone());
-            if member {
-                self.by_key.insert(key, id)
-            } else {
-                self.by_key.remove(&key)
-            };
+            self.by_key.put((key.clone(), ticket.user.clone()), member.then_some(id));
         }
     }
 

@@ -13,13 +13,16 @@ mod plan;
 mod pool;
 mod presence;
 mod resource;
+mod survey;
 mod tend;
 mod ticket;
 mod view;
+mod waiting_for;
 mod wish;
 
 pub use calls::CheckPass;
 pub use pool::Pool;
 pub use resource::Resource;
+pub use survey::PoolLines;
 pub use tend::tend;
 pub use ticket::Ticket;

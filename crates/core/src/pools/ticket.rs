@@ -10,7 +10,7 @@ use minicbor::{Decode, Encode};
 
 use super::{life, line::Line, presence::Presence, wish::Wish};
 use crate::{
-    base::{Clock, Due, EndTime, Map, Record, Steady, Step},
+    base::{Clock, Due, EndTime, Map, Record, Steady, Step, meters::Event},
     state::State,
     subject::Subject,
     tokens::Caller,
@@ -162,6 +162,20 @@ impl Record for Ticket {
 
     fn index(&self, id: Id, lines: &mut Self::Index, member: bool, _: &Clock) {
         lines.entry(self.pool).or_default().index(id, self, member);
+    }
+
+    fn state_number(&self) -> usize {
+        self.state() as usize
+    }
+
+    fn event(&self, _: Id, before: Option<usize>, clock: &Clock) -> Option<Event> {
+        match self.end {
+            _ if before.is_none() => Some(Event::Arrived),
+            None => self.start().map(|_| Event::Started { waited: clock.wall().since(self.joined_at) }),
+            Some((EndReason::Released, _)) => Some(Event::Succeeded),
+            Some((EndReason::Lost | EndReason::Missed | EndReason::WaitTimeout, _)) => Some(Event::Failed),
+            Some(_) => None,
+        }
     }
 
     fn deadline(&self) -> Option<Due> {

@@ -9,6 +9,7 @@ use super::{
     estimate,
     line::Line,
     resource::{self, Usage},
+    waiting_for::waiting_for,
 };
 use crate::{
     base::{Clock, Look, Park, Ran, Result, Step, Topic},
@@ -54,6 +55,7 @@ pub fn listed_ticket(state: &State, id: Id, clock: &Clock) -> Option<Ticket> {
         priority: ticket.priority,
         ahead: is_waiting.then_some(version.derived & !NOTHING_FITS),
         nothing_fits: is_waiting && version.derived & NOTHING_FITS != 0,
+        waiting_for: waiting_for(state, id, clock),
         estimated_start: None,
         resources: ticket.resources().iter().map(held).collect(),
         pass: None,

@@ -56,7 +56,7 @@ pub struct Book {
     pub chains: Chains,
     /// The jobs that one more lost lease would make dead. A worker that runs several jobs takes them all down with one,
     /// so these run one at a time.
-    suspects: Chain,
+    pub suspects: Chain,
     /// What `shares` is counted as in the weight of all books.
     counted_weight: usize,
     /// The scheduled and ready jobs that have a key.

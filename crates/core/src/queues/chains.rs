@@ -45,6 +45,12 @@ impl Chain {
         }
     }
 
+    /// `Some` if a member has to wait for another job: the first, or without an id one that runs out of its turn.
+    pub fn blocker(&self, member: Id) -> Option<Option<Id>> {
+        let first = self.members.first_key().copied().filter(|first| *first != member);
+        (first.is_some() || self.running > 0).then_some(first)
+    }
+
     pub fn count_running(&mut self, member: bool) {
         self.running = if member { self.running + 1 } else { self.running - 1 };
     }
@@ -55,6 +61,10 @@ impl Chain {
 pub struct Chains(Map<Tag, Chain>);
 
 impl Chains {
+    pub fn get(&self, key: &Tag) -> Option<&Chain> {
+        self.0.get(key)
+    }
+
     pub fn set(&mut self, key: &Tag, id: Id, job: &Job, member: bool, offer: impl FnMut(Id, Offer, bool)) {
         let chain = self.0.entry(key.clone()).or_default();
         let change = |chain: &mut Chain| {

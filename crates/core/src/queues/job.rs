@@ -7,7 +7,7 @@ use minicbor::{Decode, Decoder, Encode, Encoder, decode, encode};
 
 use super::{book::Books, life};
 use crate::{
-    base::{Clock, Due, EndTime, Owner, Record, Steady, Step},
+    base::{Clock, Due, EndTime, Owner, Record, Steady, Step, meters::Event},
     log::Blob,
     state::State,
     subject::Subject,
@@ -228,6 +228,20 @@ impl Record for Job {
 
     fn index(&self, id: Id, books: &mut Books, member: bool, clock: &Clock) {
         books.open(self.class.queue).index(id, self, member, clock.steady_micros());
+    }
+
+    fn state_number(&self) -> usize {
+        self.state() as usize
+    }
+
+    fn event(&self, _: Id, before: Option<usize>, clock: &Clock) -> Option<Event> {
+        let Some(before) = before else { return Some(Event::Arrived) };
+        let has_failed = matches!(self.lease_end, Some(LeaseEnd::Failed | LeaseEnd::Lost | LeaseEnd::TimedOut));
+        match self.state() {
+            JobState::Running => Some(Event::Started { waited: clock.wall().since(self.due) }),
+            JobState::Done => Some(Event::Succeeded),
+            _ => (before == JobState::Running as usize && has_failed).then_some(Event::Failed),
+        }
     }
 
     fn deadline(&self) -> Option<Due> {

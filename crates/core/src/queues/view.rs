@@ -5,7 +5,10 @@ use anteroom_api::{
     queues::{self as api, JobCounts, JobError, JobState},
 };
 
-use super::job::Job;
+use super::{
+    job::Job,
+    waiting_for::{add_error, waiting_for},
+};
 use crate::{
     base::{Draft, Step},
     bulk,
@@ -35,6 +38,7 @@ pub fn bare(id: Id, state: JobState) -> api::Job {
         source: None,
         ahead: None,
         estimated_start: None,
+        waiting_for: None,
         payload: None,
         progress: None,
         result: None,
@@ -70,6 +74,11 @@ pub fn brief(state: &State, id: Id) -> api::Job {
 pub fn placed(state: &State, id: Id, step: &Step) -> api::Job {
     let (ahead, estimated_start) = place(state, id, step).unwrap_or_default();
     api::Job { ahead, estimated_start, ..brief(state, id) }
+}
+
+/// A job with why it waits. The answers to putting and working go without, since they come by the thousand.
+pub fn explained(state: &State, job: api::Job, step: &Step) -> api::Job {
+    api::Job { waiting_for: waiting_for(state, job.id, step), ..job }
 }
 
 fn place(state: &State, id: Id, step: &Step) -> Option<(Option<u64>, Option<Timestamp>)> {
@@ -130,8 +139,12 @@ pub fn add_outcome<A: Jobs>(draft: &mut Draft<A>, place: usize, id: Id, job: &Jo
     for (number, error) in job.errors().iter().enumerate().rev() {
         if draft.has_room(error.text, limit) {
             draft.load::<Job>(id, error.text, place * ERROR_PLACES + number, |answer, place, text| {
-                let errors = answer.job(place / ERROR_PLACES).errors.as_mut().expect("errors were listed");
-                errors[place % ERROR_PLACES].error = text.read().unwrap_or_default();
+                let (job, number) = (answer.job(place / ERROR_PLACES), place % ERROR_PLACES);
+                let errors = job.errors.as_mut().expect("errors were listed");
+                errors[number].error = text.read().unwrap_or_default();
+                if let Some(cause) = job.waiting_for.as_mut().filter(|_| number + 1 == errors.len()) {
+                    add_error(cause, &errors[number].error);
+                }
             });
         }
     }

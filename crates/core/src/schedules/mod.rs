@@ -9,7 +9,9 @@ mod life;
 mod recurrence;
 mod schedule;
 mod slot;
+mod survey;
 mod view;
 
 pub use life::tend;
 pub use schedule::Schedule;
+pub use survey::{census, find_by_name, first_unfinished_job};

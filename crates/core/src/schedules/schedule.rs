@@ -188,6 +188,10 @@ impl Record for Schedule {
         schedules.by_name.put(self.name.clone(), member.then_some(id));
     }
 
+    fn state_number(&self) -> usize {
+        self.state() as usize
+    }
+
     fn deadline(&self) -> Option<Due> {
         self.next_at().map(Due::Wall)
     }

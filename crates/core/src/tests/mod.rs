@@ -5,11 +5,13 @@ mod durability;
 mod fairness;
 mod jobs;
 mod mailboxes;
+mod monitoring;
 mod pools;
 mod queue_faults;
 mod retention;
 mod schedules;
 mod tokens;
+mod waiting_for;
 pub mod world;
 
 use proptest::test_runner::{Config, RngSeed};

@@ -43,7 +43,7 @@ impl Caller {
             Grant::On { noun: own, names, action: allowed } => {
                 (*own == noun && (*allowed == action || *allowed == Action::Manage)).then_some(names)
             }
-            Grant::IssueTokens => None,
+            Grant::IssueTokens | Grant::Metrics => None,
         })
     }
 

@@ -5,10 +5,11 @@ mod credential;
 mod get;
 mod issue;
 mod list;
+mod me;
 mod revoke;
 mod set;
 mod token;
 
 pub use caller::Caller;
 pub use credential::{Credential, TokenHash, authenticate};
-pub use token::{Token, tend};
+pub use token::{Token, is_shown, tend};

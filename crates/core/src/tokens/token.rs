@@ -119,6 +119,11 @@ pub fn find<'a>(state: &'a State, id: Id, caller: &Caller) -> Result<&'a Token> 
     live(state, id).filter(|token| token.is_within(caller)).ok_or_else(|| Problem::not_found("token", id))
 }
 
+/// Whether the caller could read this token.
+pub fn is_shown(state: &State, id: Id, caller: &Caller) -> bool {
+    caller.covers(&Grant::IssueTokens) && find(state, id, caller).is_ok()
+}
+
 pub fn check_grants(grants: &[Grant]) -> Result<()> {
     in_range("grants", Some(grants.len()), 0..=MAX_GRANTS)
 }

@@ -59,6 +59,11 @@ impl Shared {
         self.loads.fetch_add(1, Relaxed)
     }
 
+    /// What the records of all namespaces count as, and their budget.
+    pub fn memory(&self) -> (usize, usize) {
+        (self.memory_used.load(Relaxed), self.memory_budget)
+    }
+
     fn is_tight(&self, used: usize) -> bool {
         used > self.memory_budget - self.memory_budget / 8
     }

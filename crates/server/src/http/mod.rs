@@ -9,6 +9,7 @@ mod cors;
 mod credentials;
 mod history_csv;
 mod line;
+mod metrics;
 mod namespace_calls;
 mod open_routes;
 mod pages;
@@ -77,6 +78,9 @@ impl App {
         let cors = self.origins.judge(&head);
         if let Some(response) = cors.preflight(&head).or_else(|| open_routes::serve(self, &head)) {
             return cors.mark(response);
+        }
+        if metrics::is_asked(&head) {
+            return cors.mark(Box::pin(metrics::serve(self, &head)).await);
         }
         if let Some(target) = pass_check::target(&head) {
             return cors.mark(Box::pin(pass_check::serve(self, &head, target)).await);

@@ -38,6 +38,9 @@ static VERSION: LazyLock<HeaderValue> = LazyLock::new(|| {
 
 /// Pages name their assets and the API by relative paths, so that they work behind a proxy under any prefix.
 fn file_at(path: &str) -> Option<&str> {
+    if path == "/console" {
+        return Some("console.html");
+    }
     match path.strip_prefix('/')?.split_once('/')? {
         ("assets", name) if !name.ends_with(".html") => Some(name),
         ("wait", pool) if !pool.is_empty() && !pool.contains('/') => Some("wait.html"),

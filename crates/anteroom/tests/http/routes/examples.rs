@@ -53,6 +53,9 @@ pub fn of(route: &Route, objects: &Objects) -> Example {
         "DeleteJobs" => vec![("state", "dead")],
         "ReadMessages" => vec![("ack", &*objects.cursor)],
         "ListMessages" => vec![("mailbox", &**name)],
+        "GetOverview" => vec![("kind", "queues")],
+        "GetSamples" => vec![("kind", "queues"), ("name", &**name)],
+        "Search" => vec![("text", &**name)],
         _ => vec![],
     };
     let body = match route.name.as_str() {
@@ -106,6 +109,10 @@ fn opened_by(route: &str) -> &'static [&'static str] {
 
         "GetSchedule" | "ListSchedules" => &["schedules:read", "schedules:manage"],
         "SetSchedule" | "FireSchedule" | "CancelSchedule" => &["schedules:manage"],
+
+        "GetOverview" | "GetSamples" => &["queues:manage"],
+        "GetUsage" => &["pools:manage"],
+        "Search" => &["queues:manage", "mailboxes:manage", "pools:manage", "schedules:read", "schedules:manage"],
 
         "IssueToken" | "ListTokens" => &["tokens:issue"],
         // The token aimed at has the `admin` grant, which is beyond a mere issuer.

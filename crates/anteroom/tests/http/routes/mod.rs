@@ -27,8 +27,8 @@ impl Route {
         let mut routes = Vec::new();
         for (path, methods) in document["paths"].as_object().unwrap() {
             for (method, operation) in methods.as_object().unwrap() {
-                // One that takes something other than a token has tests of its own.
-                if operation.get("security").is_some() {
+                // One that takes something other than a token has tests of its own, as has the one that any token opens.
+                if operation.get("security").is_some() || path == "/v1/me" {
                     continue;
                 }
                 let (name, operation) =
@@ -64,6 +64,8 @@ impl Route {
 fn snapshot(admin: &Client, routes: &[Route], objects: &Objects) -> Vec<(String, Value)> {
     // Reading a mailbox delivers its messages.
     let reads = routes.iter().filter(|route| route.method == "GET" && route.name != "ReadMessages");
+    // These count what has happened since the start, up to the present moment.
+    let reads = reads.filter(|route| !["GetOverview", "GetSamples", "GetUsage"].contains(&&*route.name));
     let read = |route: &Route| {
         let mut answer = route.example(objects).send(admin).expect(200);
         // These follow the clock, or what happens in other namespaces.

@@ -23,7 +23,7 @@ impl Op for GetMessage {
         if let Some(park) = ran.watch(&self.query, self.id, shown.version, shown.state.has_ended()) {
             return Ok(Look::Park(park));
         }
-        let mut draft = Draft::from(shown);
+        let mut draft = Draft::from(view::explained(state, shown, step));
         view::load_outcome(state, 0, &mut draft, step);
         draft.load::<Message>(self.id, state.messages[self.id].payload, 0, |answer, _, payload| {
             answer.payload = Some(payload)

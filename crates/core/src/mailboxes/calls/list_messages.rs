@@ -6,7 +6,7 @@ use anteroom_api::{
 };
 
 use crate::{
-    base::list::page,
+    base::{list::page, roster::Direction},
     mailboxes::{access::may_handle, view},
     prelude::*,
 };
@@ -25,11 +25,17 @@ impl Op for ListMessages {
         caller: &Caller,
         step: &mut Step,
     ) -> Result<Look<Page<Message>>> {
+        let (roster, wanted) =
+            (state.messages.index().roster(&self.query.mailbox), self.query.state.map(|state| state as usize));
+        let direction = Direction::of(self.query.newest_first);
         Look::answer(page(
             self.query.cursor.as_ref(),
             self.query.limit,
-            |after| state.messages.index().in_state(&self.query.mailbox, self.query.state, after),
-            |id| may_handle(&state.messages[*id], caller).then(|| view::message(state, *id, step))?,
+            |last| roster.into_iter().flat_map(move |roster| direction.in_states(roster, wanted, last)),
+            |id| {
+                let message = view::message(state, *id, step).filter(|_| may_handle(&state.messages[*id], caller))?;
+                Some(view::explained(state, message, step))
+            },
         )?)
     }
 }

@@ -9,7 +9,7 @@ use anteroom_api::{
 
 use crate::{
     base::op::gone,
-    mailboxes::{Message, access::resolve, life, settings, view},
+    mailboxes::{Message, access::resolve, life, settings, view, waiting_for::waiting_for},
     prelude::*,
 };
 
@@ -44,7 +44,7 @@ impl Op for SendMessages {
     }
 
     fn look(&mut self, ran: &mut Ran, state: &mut State, _: &Caller, step: &mut Step) -> Result<Look<Self::Output>> {
-        answer(&self.body, ran, state, step)
+        answer(&self.body, self.query.wait.is_some(), ran, state, step)
     }
 }
 
@@ -76,7 +76,7 @@ impl Op for SendToMany {
     }
 
     fn look(&mut self, ran: &mut Ran, state: &mut State, _: &Caller, step: &mut Step) -> Result<Look<Self::Output>> {
-        answer(&self.body, ran, state, step)
+        answer(&self.body, self.query.wait.is_some(), ran, state, step)
     }
 }
 
@@ -153,7 +153,13 @@ fn require_room(letters: &[(&Name, Letter<'_>)], state: &State) -> Result<()> {
     Ok(())
 }
 
-fn answer<T>(request: &Batch<T>, ran: &mut Ran, state: &State, step: &Step) -> Result<Look<Batch<api::Message>>> {
+fn answer<T>(
+    request: &Batch<T>,
+    has_waited: bool,
+    ran: &mut Ran,
+    state: &State,
+    step: &Step,
+) -> Result<Look<Batch<api::Message>>> {
     if let Some(park) = ran.await_all(|id| state.messages.get(id).is_none_or(|message| message.state.has_ended())) {
         return Ok(Look::Park(park));
     }
@@ -162,6 +168,8 @@ fn answer<T>(request: &Batch<T>, ran: &mut Ran, state: &State, step: &Step) -> R
     for place in 0..ran.ids.len() {
         if draft.answer.items[place].state.has_ended() {
             view::load_outcome(state, place, &mut draft, step);
+        } else if has_waited {
+            draft.answer.items[place].waiting_for = waiting_for(state, ran.ids[place], step);
         }
     }
     Ok(Look::Answer(draft))

@@ -44,7 +44,7 @@ impl<'a> Entry<'a> {
 
     /// The live ticket with the same user and key.
     fn earlier(&self, state: &State, pool: Id) -> Option<Id> {
-        state.tickets.index()[&pool].by_key.get(&(self.user.clone(), self.key.clone()?)).copied()
+        state.tickets.index()[&pool].by_key.get(&(self.key.clone()?, self.user.clone())).copied()
     }
 
     fn kept(&self, state: &State, pool: Id) -> Option<Id> {

@@ -6,7 +6,7 @@ use anteroom_api::{
 };
 
 use crate::{
-    base::{list::page, roster::ids_under},
+    base::{list::page, roster::Direction},
     pools::{access::find_pool, view},
     prelude::*,
 };
@@ -20,7 +20,8 @@ impl Op for ListTickets {
     }
 
     fn look(&mut self, _: &mut Ran, state: &mut State, caller: &Caller, step: &mut Step) -> Result<Look<Page<Ticket>>> {
-        let TicketFilter { state: wanted, user, resource, since, until, time_zone, cursor, limit } = &self.query;
+        let TicketFilter { state: wanted, user, resource, since, until, time_zone, newest_first, cursor, limit } =
+            &self.query;
         let resolve = |field, time: &Option<Time>| {
             time.map(|time| time.resolve(time_zone.as_ref()).map_err(|why| Problem::invalid(field, why))).transpose()
         };
@@ -30,13 +31,15 @@ impl Op for ListTickets {
         let is_wanted = |number: usize| wanted.is_none_or(|wanted| wanted as usize == number);
         // No id is below the microsecond in which it was given.
         let before_since = since.and_then(|since| u64::try_from(since.0).ok()?.saturating_mul(1000).checked_sub(1));
-        let candidates = |after: Option<Id>| -> Box<dyn Iterator<Item = Id>> {
-            let after = after.max(before_since.map(Id));
-            match (user, resource) {
-                (Some(user), _) => Box::new(ids_under(&line.by_user, user, after)),
-                (None, Some(resource)) => Box::new(ids_under(&line.by_resource, resource, after)),
-                (None, None) => Box::new(line.roster.ids(is_wanted, after)),
-            }
+        let (direction, floor) = (Direction::of(*newest_first), before_since.map(Id));
+        let candidates = |last: Option<Id>| {
+            let last = if direction.newest_first { last } else { last.max(floor) };
+            let ids = match (user, resource) {
+                (Some(user), _) => direction.under(&line.by_user, user, last),
+                (None, Some(resource)) => direction.under(&line.by_resource, resource, last),
+                (None, None) => direction.in_states(&line.roster, wanted.map(|state| state as usize), last),
+            };
+            ids.take_while(move |id| Some(*id) > floor)
         };
         Look::answer(page(cursor.as_ref(), *limit, candidates, |id| {
             let ticket = &state.tickets[*id];

@@ -8,6 +8,7 @@ mod end_ticket;
 mod get_pool;
 mod get_resource;
 mod get_ticket;
+mod get_usage;
 mod heartbeat;
 mod join;
 mod list_pools;

@@ -25,7 +25,7 @@ impl Op for GetJob {
             return Ok(Look::Park(park));
         }
         let progress = job.extra.as_ref().and_then(|extra| extra.progress.clone()).unwrap_or_default();
-        let mut draft = Draft::from(api::Job { progress: Some(progress), ..shown });
+        let mut draft = Draft::from(api::Job { progress: Some(progress), ..view::explained(state, shown, step) });
         draft.load::<Job>(id, job.payload, 0, |answer, _, payload| answer.payload = Some(payload));
         view::add_outcome(&mut draft, 0, id, job, step);
         Ok(Look::Answer(draft))

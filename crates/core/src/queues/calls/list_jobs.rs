@@ -6,7 +6,7 @@ use anteroom_api::{
 };
 
 use crate::{
-    base::{list::page, roster::ids_under},
+    base::{list::page, roster::Direction},
     prelude::*,
     queues::{
         access::{find_queue, may_handle},
@@ -21,21 +21,20 @@ impl Op for ListJobs {
         caller.require(Noun::Queues, &self.queue, Action::Put)
     }
 
-    fn look(&mut self, _: &mut Ran, state: &mut State, caller: &Caller, _: &mut Step) -> Result<Look<Page<Job>>> {
-        let JobFilter { state: wanted, key, group, cursor, limit } = &self.query;
+    fn look(&mut self, _: &mut Ran, state: &mut State, caller: &Caller, step: &mut Step) -> Result<Look<Page<Job>>> {
+        let JobFilter { state: wanted, key, group, newest_first, cursor, limit } = &self.query;
         let book = state.jobs.index().get(find_queue(state, &self.queue)?).expect("a tended queue has its book");
-        let candidates = |after| -> Box<dyn Iterator<Item = Id>> {
-            match (key, group) {
-                (Some(key), _) => Box::new(ids_under(&book.by_key, key, after)),
-                (None, Some(group)) => Box::new(ids_under(&book.by_group, group, after)),
-                (None, None) => Box::new(book.ids(*wanted, after)),
-            }
+        let direction = Direction::of(*newest_first);
+        let candidates = |last| match (key, group) {
+            (Some(key), _) => direction.under(&book.by_key, key, last),
+            (None, Some(group)) => direction.under(&book.by_group, group, last),
+            (None, None) => direction.in_states(&book.roster, wanted.map(|state| state as usize), last),
         };
         Look::answer(page(cursor.as_ref(), *limit, candidates, |id| {
             let job = &state.jobs[*id];
             let matches =
                 wanted.is_none_or(|wanted| job.state() == wanted) && (group.is_none() || job.class.group == *group);
-            (matches && may_handle(state, job, caller)).then(|| view::brief(state, *id))
+            (matches && may_handle(state, job, caller)).then(|| view::explained(state, view::brief(state, *id), step))
         })?)
     }
 }

@@ -11,7 +11,7 @@ use crate::{
     queues::{
         Job, access,
         job::{Class, Extra},
-        life, queue, view,
+        life, queue, view, waiting_for,
     },
 };
 
@@ -81,6 +81,8 @@ impl Op for PutJobs {
             });
             if self.query.wait.is_some() && job.end().is_some() {
                 view::add_outcome(&mut draft, place, id, job, step);
+            } else if self.query.wait.is_some() {
+                draft.answer.items[place].waiting_for = waiting_for(state, id, step);
             }
         }
         Ok(Look::Answer(draft))

@@ -29,6 +29,6 @@ impl Op for RetryJob {
     }
 
     fn look(&mut self, _: &mut Ran, state: &mut State, _: &Caller, step: &mut Step) -> Result<Look<Job>> {
-        Look::answer(view::placed(state, self.id, step))
+        Look::answer(view::explained(state, view::placed(state, self.id, step), step))
     }
 }

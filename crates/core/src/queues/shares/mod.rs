@@ -53,6 +53,8 @@ pub struct Shares {
     emptied: Vec<(i32, Group)>,
     /// Lanes without jobs, by when to look at them again.
     resting: VecDeque<(i64, i32, Group)>,
+    /// When a job was last handed out.
+    pub served_at: Option<i64>,
 }
 
 fn step_count<T: std::ops::Add<Output = T> + std::ops::Sub<Output = T> + From<u8> + Copy>(count: &mut T, up: bool) {
@@ -123,6 +125,10 @@ impl Shares {
         retired
     }
 
+    pub fn running_in(&self, group: &Tag) -> u32 {
+        self.running_by_group.get(group).copied().unwrap_or(0)
+    }
+
     pub fn offers_any(&self) -> bool {
         !self.offering.is_empty()
     }
@@ -149,6 +155,7 @@ impl Shares {
 
     /// Notes that a job of this class is about to be handed out.
     pub fn serve(&mut self, class: &Class, now: i64) {
+        self.served_at = Some(now);
         self.levels.get_mut(&class.priority).expect("an offered job has its level").serve(&class.group, now);
     }
 

@@ -6,7 +6,7 @@ use anteroom_api::{
 };
 
 use crate::{
-    base::list::{names_matching, page},
+    base::list::{names_matching, narrowed, page},
     prelude::*,
     schedules::{schedule, view},
 };
@@ -20,14 +20,13 @@ impl Op for ListSchedules {
 
     fn look(&mut self, _: &mut Ran, state: &mut State, caller: &Caller, _: &mut Step) -> Result<Look<Page<Schedule>>> {
         let asked = Pattern::Prefix(self.query.prefix.as_deref().unwrap_or_default().to_owned());
-        let narrower =
-            |granted| [(granted, &asked), (&asked, granted)].into_iter().find(|(wide, narrow)| wide.covers(narrow));
-        let patterns = caller.patterns(Noun::Schedules, Action::Read).filter_map(narrower).map(|(_, narrow)| narrow);
+
+        let patterns = narrowed(caller.patterns(Noun::Schedules, Action::Read), &asked);
         let is_wanted = |id: &Id| self.query.state.is_none_or(|wanted| state.schedules[*id].state() == wanted);
         Look::answer(page(
             self.query.cursor.as_ref(),
             self.query.limit,
-            |after| names_matching(&state.schedules.index().by_name, patterns.collect(), after),
+            |after| names_matching(&state.schedules.index().by_name, patterns, after),
             |name| schedule::named(state, name).filter(is_wanted).map(|id| view::brief(state, id)),
         )?)
     }

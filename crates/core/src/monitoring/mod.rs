@@ -1,0 +1,16 @@
+//! What operators see: the overview, samples, search and metrics. All of it is derived, and none of it stored.
+//!
+//! These calls treat queues, mailboxes and pools alike, as *lines*. Each noun says what that means for it in its
+//! `survey.rs`.
+
+mod calls;
+mod lines;
+mod sampling;
+mod standing;
+mod wording;
+
+pub use calls::{KindMetrics, LineMetrics, Metrics, ReadMetrics};
+pub use lines::{FOUND_PER_LINE, Lines, tags_from, word_counts};
+pub use sampling::{close_interval, start};
+pub use standing::Survey;
+pub use wording::{ahead, counted};

@@ -1,0 +1,104 @@
+//! Queues as monitoring sees them.
+
+use anteroom_api::{
+    Name, Pattern, Tag,
+    monitoring::{ConcernCode, Condition, Found, FoundKind},
+    queues::JobState::{self, *},
+};
+
+use super::{access::find_job, book::Book, queue, waiting_for};
+use crate::{
+    base::{list::names_matching, meters::Level},
+    monitoring::{FOUND_PER_LINE, Lines, Survey, counted, tags_from, word_counts},
+    prelude::*,
+};
+
+const STATES: [JobState; 6] = [Scheduled, Ready, Running, Done, Dead, Cancelled];
+/// No index has a queue's ready jobs by due time. The one that has waited longest is sought among the first put.
+const OLDEST_CANDIDATES: usize = 16;
+
+pub struct QueueLines;
+
+fn book<'a>(state: &'a State, name: &Name) -> Option<&'a Book> {
+    state.jobs.index().get(queue::named(state, name)?)
+}
+
+fn oldest(state: &State, book: &Book) -> Option<Id> {
+    book.ids(Some(Ready), None).take(OLDEST_CANDIDATES).min_by_key(|id| state.jobs[*id].due)
+}
+
+impl Lines for QueueLines {
+    fn noun(&self) -> Noun {
+        Noun::Queues
+    }
+
+    fn found_as(&self) -> FoundKind {
+        FoundKind::Queue
+    }
+
+    fn count(&self, state: &State) -> usize {
+        state.queues.index().len()
+    }
+
+    fn names<'a>(
+        &self,
+        state: &'a State,
+        patterns: Vec<&'a Pattern>,
+        after: Option<Name>,
+    ) -> Box<dyn Iterator<Item = Name> + 'a> {
+        Box::new(names_matching(state.queues.index(), patterns, after))
+    }
+
+    fn subject(&self, state: &State, name: &Name) -> Option<Subject> {
+        queue::named(state, name).map(Subject::Queue)
+    }
+
+    fn name(&self, state: &State, subject: &Subject) -> Option<Name> {
+        let Subject::Queue(id) = subject else { return None };
+        state.queues.get(*id).map(|queue| queue.name.clone())
+    }
+
+    fn census(&self, state: &State) -> Vec<(String, u64)> {
+        word_counts(&STATES, |wanted| state.jobs.in_state(wanted as usize))
+    }
+
+    fn total_level(&self, state: &State) -> Level {
+        let count = |wanted: JobState| state.jobs.in_state(wanted as usize);
+        Level { waiting: count(Ready), active: count(Running), waiting_since: None }
+    }
+
+    fn level(&self, state: &State, name: &Name) -> Level {
+        let Some(book) = book(state, name) else { return Level::default() };
+        let waiting_since = oldest(state, book).map(|id| state.jobs[id].due);
+        Level { waiting: book.count(Ready), active: book.count(Running), waiting_since }
+    }
+
+    fn survey(&self, state: &State, name: &Name, step: &Step) -> Survey {
+        let Some((id, book)) = queue::named(state, name).zip(book(state, name)) else { return Survey::default() };
+        let mut survey = Survey {
+            level: self.level(state, name),
+            counts: word_counts(&STATES, |wanted| book.count(wanted)),
+            condition: state.queues[id].settings.is_paused().then_some(Condition::Paused),
+            waiting_for: oldest(state, book).and_then(|job| waiting_for(state, job, step)),
+            concerns: Vec::new(),
+        };
+        let dead = book.count(Dead);
+        survey.concern_if(dead > 0, ConcernCode::GivenUp, || format!("It has {}.", counted(dead, "dead job")));
+        survey
+    }
+
+    fn find_id(&self, state: &State, id: Id, caller: &Caller) -> Option<Found> {
+        let job = find_job(state, id, caller).ok()?;
+        Some(Found::new(FoundKind::Job, id).record(id, job.state()).within(&state.queues[job.class.queue].name))
+    }
+
+    fn find_in(&self, state: &State, name: &Name, text: &Tag) -> Vec<Found> {
+        let Some(book) = book(state, name) else { return Vec::new() };
+        let keyed = book.by_key.skipping(|(key, _)| key < text).map(|((key, id), ())| (key, *id));
+        let keyed = keyed.take_while(|(key, _)| key.starts_with(&**text)).take(FOUND_PER_LINE);
+        let ordered = book.chains.get(text).into_iter().flat_map(|chain| chain.members.keys().take(FOUND_PER_LINE));
+        let jobs = keyed.chain(ordered.map(|id| (text, *id)));
+        let jobs = jobs.map(|(key, id)| Found::new(FoundKind::Job, key).record(id, state.jobs[id].state()));
+        tags_from(&book.by_group, text, FoundKind::Group).into_iter().chain(jobs).collect()
+    }
+}

@@ -1,0 +1,69 @@
+//! `/metrics`: gathers the figures of each namespace that the caller may see.
+
+mod exposition;
+
+use anteroom_api::{Code, NAMESPACE_HEADER, Nothing, Problem, monitoring::METRICS_PATH, namespaces::DEFAULT, parse};
+use anteroom_core::{Credential, ReadMetrics, Request};
+use http::{Method, StatusCode, request::Parts};
+use prometheus_client::{encoding::prometheus_text, registry::Registry};
+
+use self::exposition::{Scrape, ServerFigures};
+use super::{
+    App,
+    answer::{self, Response},
+    credentials,
+};
+use crate::engine::blocking;
+
+/// The most namespaces in one answer, and the most queues, mailboxes and pools that it names.
+const NAMESPACES: usize = 200;
+const LINES: usize = 1000;
+
+pub fn is_asked(head: &Parts) -> bool {
+    head.uri.path() == METRICS_PATH && head.method == Method::GET
+}
+
+pub async fn serve(app: &App, head: &Parts) -> Response {
+    let scrape = match gather(app, head).await {
+        Ok(scrape) => scrape,
+        Err(problem) => return answer::problem(&problem),
+    };
+    let text = blocking(move || {
+        let (mut registry, mut text) = (Registry::default(), String::new());
+        registry.sub_registry_with_prefix("anteroom").register_collector(Box::new(scrape));
+        prometheus_text::encode(&mut text, &registry).expect("memory takes any write");
+        text
+    });
+    answer::with_body(StatusCode::OK, prometheus_text::CONTENT_TYPE, text.await.into())
+}
+
+async fn gather(app: &App, head: &Parts) -> Result<Scrape, Problem> {
+    let (own, credential) = credentials::read(app, head)?;
+    own.authenticate(&credential).or_else(|why| if why.code == Code::Unavailable { Ok(()) } else { Err(why) })?;
+    let Nothing {} = parse::query(head.uri.query().unwrap_or_default())?;
+    let is_admin_token = matches!(credential, Credential::Admin);
+    let is_whole_server = is_admin_token && !head.headers.contains_key(NAMESPACE_HEADER);
+    let names = || std::iter::successors(app.namespaces.name_after(None), |name| app.namespaces.name_after(Some(name)));
+    let others = names().filter(|name| *name != own.name).take(if is_whole_server { NAMESPACES - 1 } else { 0 });
+    let others: Vec<_> = others.filter_map(|name| app.namespaces.get(&name)).collect();
+
+    // Other tenants learn nothing about the server as a whole.
+    let server = (is_admin_token || *own.name == *DEFAULT).then(|| {
+        let (memory_used, memory_budget) = app.namespaces.shared().memory();
+        ServerFigures { memory_used, memory_budget, namespaces: names().count() }
+    });
+    let (mut namespaces, mut lines) = (Vec::new(), LINES);
+    for engine in [own].into_iter().chain(others) {
+        let request = Request { op: ReadMetrics { lines }, credential, key: None };
+        let metrics = match async { engine.submit(request)?.answer().await }.await {
+            Ok(answered) => Some(answered.answer),
+            // One namespace that is reloading must not hide the others.
+            Err(_) if is_whole_server => None,
+            Err(problem) => return Err(problem),
+        };
+        lines -= metrics.iter().flat_map(|metrics| &metrics.kinds).map(|kind| kind.lines.len()).sum::<usize>();
+        namespaces.push((engine.name.clone(), metrics));
+        tokio::task::yield_now().await;
+    }
+    Ok(Scrape { server, namespaces })
+}
