@@ -2,6 +2,8 @@
 
 use anteroom_api::{Id, Name, queues::JobSelection};
 use minicbor::{Decode, Encode};
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 
 use crate::{
     base::{Due, Record, STEP_RECORDS, Sorted, Steady, Step, roster::ids_under},
@@ -10,7 +12,8 @@ use crate::{
     subject::Subject,
 };
 
-#[derive(Clone, Encode, Decode)]
+#[derive(Clone, Encode, Decode, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Task {
     #[n(0)]
     RetryJobs(#[n(0)] Id),
@@ -21,7 +24,8 @@ pub enum Task {
 }
 
 /// Ids and versions come from one sequence, so its own id says which records existed when it was asked for.
-#[derive(Encode, Decode)]
+#[skip_serializing_none]
+#[derive(Encode, Decode, Serialize, Deserialize)]
 pub struct Bulk {
     #[n(0)]
     task: Task,
@@ -29,6 +33,7 @@ pub struct Bulk {
     #[n(1)]
     after: Option<Id>,
     #[cbor(skip)]
+    #[serde(skip)]
     next_at: Steady,
 }
 

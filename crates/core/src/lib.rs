@@ -20,6 +20,7 @@ mod targets;
 #[cfg(test)]
 mod tests;
 mod tokens;
+mod transfer;
 
 pub use base::{
     Draft, Limits, Op,
@@ -39,3 +40,4 @@ pub use namespace::{Core, Request};
 pub use pools::CheckPass;
 pub use queues::{AllowList, Delivery, TakeDeliveries, secret_bytes};
 pub use tokens::{Credential, TokenHash};
+pub use transfer::{BeginSnapshot, Importer, Moment, NextStretch, Portion, Scan, Snapshot, Stretch, Written};

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use anteroom_api::Name;
+use anteroom_api::{Id, Name};
 
 use crate::{
-    Core, Limits, Now,
+    Core, Limits, Moment, Now, Scan, Stretch,
     base::{Clock, Step, receipts},
     log::format::{Header, Reader},
     state::State,
@@ -34,6 +34,26 @@ impl Loader {
         }
         self.step.journal.replayed(seq, &self.header, changes.len());
         Ok(())
+    }
+
+    /// Whether the log ends in the middle of an import, so that none of it counts.
+    pub fn is_provisional(&self) -> bool {
+        self.header.is_provisional
+    }
+
+    /// The moment at which the log ends.
+    pub fn moment(&mut self) -> Moment {
+        Moment {
+            taken_at: self.step.clock.wall(),
+            records: self.state.size().0 as u64,
+            last_id: Id(self.header.last_id),
+            clock_skew_micros: self.header.skew_micros,
+        }
+    }
+
+    /// Reads on through the records just as the log has them: no rule has run, and no limit has trimmed any.
+    pub fn next_stretch(&mut self, scan: &mut Scan) -> Option<Stretch> {
+        scan.next(&mut self.state)
     }
 
     pub fn finish(self, now: Now) -> Core {

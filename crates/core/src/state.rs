@@ -1,20 +1,23 @@
 //! All tables of a namespace. This is the one place that knows every kind of record.
 
-use anteroom_api::Id;
+use anteroom_api::{Id, Json};
 
 use crate::{
     base::{Kind, News, Owner, Record, Result, Step, Table, receipts::Receipt, table::AnyTable},
     bulk::Bulk,
-    log::Blob,
+    log::{Blob, format::Reader},
     mailboxes::{Audience, MailboxSettings, Message, PrefixSweep, Presence},
     pools::{Pool, Resource, Ticket},
     queues::{Job, Queue, RateWindow},
     schedules::Schedule,
     tokens::Token,
+    transfer::{self, Importer, Line, Written},
 };
 
 pub trait HasKind {
     const KIND: Kind;
+    /// What exports call the kind.
+    const TABLE: &str;
 }
 
 macro_rules! tables {
@@ -26,9 +29,12 @@ macro_rules! tables {
 
         $(impl HasKind for $record {
             const KIND: Kind = Kind($number);
+            const TABLE: &str = stringify!($table);
         })+
 
         impl State {
+            pub const KINDS: &[Kind] = &[$(Kind($number)),+];
+
             pub fn table(&mut self, kind: Kind) -> Option<&mut dyn AnyTable> {
                 match kind.0 {
                     $($number => Some(&mut self.$table),)+
@@ -58,11 +64,32 @@ macro_rules! tables {
                 $(if owner.kind.0 == $number { <$record>::on_revival(self, owner.id, job, step)? })+
                 Ok(())
             }
+
+            pub fn write_line(
+                kind: Kind,
+                id: Id,
+                version: Id,
+                reader: &mut Reader<'_>,
+                payloads: &mut dyn Iterator<Item = Option<Json>>,
+                lines: &mut Vec<u8>,
+            ) -> Written {
+                match kind.0 {
+                    $($number => transfer::write_line::<$record>(id, version, reader, payloads, lines),)+
+                    _ => unreachable!("a snapshot holds known kinds"),
+                }
+            }
+
+            pub fn read_line(line: &Line<'_>, importer: &mut Importer) -> Result<(), String> {
+                match line.table {
+                    $(stringify!($table) => transfer::read_line::<$record>(line, importer),)+
+                    other => Err(format!("is of the table {other:.40?}, which this Anteroom does not know")),
+                }
+            }
         }
     };
 }
 
-// The numbers are stored. They are below 128, and never reused.
+// The numbers are stored. They are below 128, and never reused. The names stand in exports.
 tables! {
     1 tokens: Token,
     2 receipts: Receipt,

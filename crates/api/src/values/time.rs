@@ -62,7 +62,8 @@ impl FromStr for Timestamp {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        text.parse::<Time>()?.resolve(None)
+        // The year 1 east of Greenwich is printed as the year 0, which callers may not write but must be able to read.
+        text.parse::<jiff::Timestamp>().map(Self::from).or_else(|_| text.parse::<Time>()?.resolve(None))
     }
 }
 

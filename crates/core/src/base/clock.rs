@@ -4,6 +4,7 @@ use std::ops::Add;
 
 use anteroom_api::{Duration, Timestamp};
 use minicbor::{Decode, Encode};
+use serde::{Deserialize, Serialize};
 
 /// The clocks may drift this far apart, as two readings do, before it counts as a step.
 const JITTER_MICROS: i64 = 50_000;
@@ -21,7 +22,7 @@ pub struct Now {
 ///
 /// That clock is the wall clock less every step that we saw it take. Each commit stores the sum of those steps, so
 /// stored moments keep their meaning after a restart.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Encode, Decode)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Encode, Decode, Serialize, Deserialize)]
 #[cbor(transparent)]
 pub struct Steady(pub i64);
 

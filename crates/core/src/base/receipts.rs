@@ -2,6 +2,7 @@
 
 use anteroom_api::{Code, Duration, Id, Problem};
 use minicbor::{Decode, Encode};
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::{Due, Kind, Ran, Record, Result, Sorted, Steady, Step};
@@ -12,7 +13,7 @@ const KEPT_FOR: Duration = Duration::minutes(10);
 type Hash = [u8; 16];
 
 /// An idempotency key with the request that it came with, both hashed.
-#[derive(Clone, Copy, Debug, Encode, Decode)]
+#[derive(Clone, Copy, Debug, Encode, Decode, Serialize, Deserialize)]
 pub struct IdempotencyKey {
     #[cbor(n(0), with = "minicbor::bytes")]
     key: Hash,
@@ -32,7 +33,7 @@ impl IdempotencyKey {
     }
 }
 
-#[derive(Debug, Encode, Decode)]
+#[derive(Debug, Encode, Decode, Serialize, Deserialize)]
 pub struct Receipt {
     #[n(0)]
     key: IdempotencyKey,

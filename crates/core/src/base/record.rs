@@ -2,17 +2,18 @@
 
 use anteroom_api::{Id, Timestamp};
 use minicbor::{Decode, Encode};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{Due, Result, Steady, Step, clock::Clock, meters::Event};
 use crate::{log::Blob, state::State, subject::Subject};
 
 /// A kind of record, by the number that it is stored under. Numbers are never reused.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode, Serialize, Deserialize)]
 #[cbor(transparent)]
 pub struct Kind(pub u8);
 
 /// A record on whose behalf a job or message was put, and which hears when that has ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
 pub struct Owner {
     #[n(0)]
     pub kind: Kind,
@@ -21,7 +22,7 @@ pub struct Owner {
 }
 
 /// When a record ended: a fact for its readers, and the start of its retention.
-#[derive(Clone, Copy, Debug, Encode, Decode)]
+#[derive(Clone, Copy, Debug, Encode, Decode, Serialize, Deserialize)]
 pub struct EndTime {
     #[n(0)]
     pub wall: Timestamp,
@@ -52,10 +53,11 @@ pub struct News {
 }
 
 /// Stored fields are numbered, and a number is never reused. Fields that are not stored are set again by `revive`.
+/// Exports name the same fields, so each that CBOR skips, serde skips too.
 ///
 /// Everything else here must follow from the record's own fields: that is what keeps indexes, deadlines and history
 /// right after any change, and the same after a restart.
-pub trait Record: Encode<()> + for<'a> Decode<'a, ()> + Send + Sized + 'static {
+pub trait Record: Encode<()> + for<'a> Decode<'a, ()> + Serialize + DeserializeOwned + Send + Sized + 'static {
     type Index: Default + Send;
 
     /// Adds the record to the indexes of fields that never change, or with `member` false takes it out.

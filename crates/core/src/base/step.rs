@@ -15,6 +15,7 @@ use super::{
 use crate::{
     log::{Blob, Journal},
     subject::Subject,
+    transfer::Snapshots,
 };
 
 /// About how many records one step may touch. Longer work goes on in later steps, so that other calls get their turn.
@@ -43,6 +44,7 @@ pub struct Step {
     pub deadlines: Deadlines,
     pub topics: Topics,
     pub meters: Meters,
+    pub snapshots: Snapshots,
     /// Counts the records changed, so that work in bulk knows when to stop.
     pub work: usize,
     touched: Vec<Subject>,
@@ -60,6 +62,7 @@ impl Step {
             deadlines: Deadlines::default(),
             topics: Topics::default(),
             meters: Meters::default(),
+            snapshots: Snapshots::default(),
             work: 0,
             touched: Vec::new(),
             stamp: None,

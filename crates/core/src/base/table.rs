@@ -9,6 +9,7 @@ use crate::{
     log::{Blob, Condemned, Move, Stored, format::Reader},
     state::HasKind,
     subject::Subject,
+    transfer::Stretch,
 };
 
 struct Row<R> {
@@ -118,6 +119,9 @@ impl<R: Record + HasKind> Table<R> {
 
     fn change<T>(&mut self, id: Id, kind: Change, step: &mut Step, change: impl FnOnce(&mut R) -> T) -> T {
         let row = self.rows.get_mut(&id).expect("a rule changes a record that is gone");
+        if kind == Change::Saved {
+            step.snapshots.preserve(id, row.version, &mut row.record, &step.journal.payloads);
+        }
         let derived = &mut self.derived;
         derived.blobs.clear();
         row.record.blobs(&mut |blob| derived.blobs.push(*blob));
@@ -145,7 +149,8 @@ impl<R: Record + HasKind> Table<R> {
     }
 
     pub fn remove(&mut self, id: Id, step: &mut Step) -> Option<R> {
-        let Row { mut record, stored, .. } = self.rows.remove(&id)?;
+        let Row { mut record, stored, version } = self.rows.remove(&id)?;
+        step.snapshots.preserve(id, version, &mut record, &step.journal.payloads);
         let due = self.derived.relate(id, &record, false, step);
         record.file(id, &mut self.derived.index, false);
         step.deadlines.shift(Alarm::Record(R::KIND, id), due, None);
@@ -220,9 +225,16 @@ pub trait AnyTable {
     /// Points a record at a new copy of a payload, if it still has that payload. Raises no version and wakes nobody.
     fn relocate(&mut self, id: Id, blob: Blob, bytes: &[u8], step: &mut Step);
 
+    /// Looks at a few records above `after`, and copies those whose version is at most `through`. Returns the last
+    /// record seen, or `None` at the end.
+    fn copy(&mut self, after: Option<Id>, through: Id, stretch: &mut Stretch) -> Option<Id>;
+
     /// Every record as it would be stored, with its payloads.
     #[cfg(test)]
     fn dump(&mut self) -> Vec<(Id, Id, Vec<u8>, Vec<Blob>)>;
+    /// The same, with the payloads' positions taken out of the records. That spoils the table.
+    #[cfg(test)]
+    fn dump_unplaced(&mut self) -> Vec<(Id, Id, Vec<u8>, Vec<Blob>)>;
 }
 
 impl<R: Record + HasKind> AnyTable for Table<R> {
@@ -306,6 +318,22 @@ impl<R: Record + HasKind> AnyTable for Table<R> {
         if moved {
             row.save_again(id, step);
         }
+    }
+
+    fn copy(&mut self, after: Option<Id>, through: Id, stretch: &mut Stretch) -> Option<Id> {
+        self.rows.visit_leaf_after(after.as_ref(), |id, row| {
+            if row.version <= through {
+                stretch.add(*id, row.version, &mut row.record);
+            }
+        })
+    }
+
+    #[cfg(test)]
+    fn dump_unplaced(&mut self) -> Vec<(Id, Id, Vec<u8>, Vec<Blob>)> {
+        let placed = self.dump();
+        self.rows.for_each_mut(|_, row| row.record.blobs(&mut |blob| *blob = Blob::NULL));
+        let rows = self.dump().into_iter().zip(placed);
+        rows.map(|((id, version, record, _), (.., blobs))| (id, version, record, blobs)).collect()
     }
 
     #[cfg(test)]

@@ -6,13 +6,14 @@
 //!           | kind+128:u8  id:u64                          (a tombstone)
 //! ```
 //!
-//! Integers are little-endian.
+//! Integers are little-endian. The commits of an import that has yet to end have 128 added to their format.
 
 use anteroom_api::Id;
 
 use crate::base::{Kind, Record};
 
 const FORMAT: u8 = 1;
+const PROVISIONAL: u8 = 128;
 const TOMBSTONE: u8 = 128;
 
 pub const HEADER_BYTES: usize = 25;
@@ -25,11 +26,13 @@ pub struct Header {
     pub payload_end: u64,
     /// What turns the wall clock into the steady one.
     pub skew_micros: i64,
+    /// Part of an import, which counts only once a commit follows that is not.
+    pub is_provisional: bool,
 }
 
 impl Header {
     pub fn write(&self, commit: &mut [u8]) {
-        commit[0] = FORMAT;
+        commit[0] = if self.is_provisional { FORMAT | PROVISIONAL } else { FORMAT };
         commit[1..9].copy_from_slice(&self.last_id.to_le_bytes());
         commit[9..17].copy_from_slice(&self.payload_end.to_le_bytes());
         commit[17..HEADER_BYTES].copy_from_slice(&self.skew_micros.to_le_bytes());
@@ -64,9 +67,12 @@ impl Reader<'_> {
 
     pub fn header(&mut self) -> Result<Header, String> {
         match self.take()? {
-            [FORMAT] => {
-                Ok(Header { last_id: self.number()?, payload_end: self.number()?, skew_micros: self.number()? as i64 })
-            }
+            [format] if format & !PROVISIONAL == FORMAT => Ok(Header {
+                last_id: self.number()?,
+                payload_end: self.number()?,
+                skew_micros: self.number()? as i64,
+                is_provisional: format != FORMAT,
+            }),
             [found] => Err(format!("has format {found}, from a newer Anteroom; this one reads format {FORMAT}")),
         }
     }

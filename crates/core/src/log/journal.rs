@@ -145,8 +145,8 @@ impl Journal {
         let mut next = Vec::with_capacity(self.changes.len().min(256 << 10));
         next.resize(HEADER_BYTES, 0);
         let mut changes = mem::replace(&mut self.changes, next);
-        Header { last_id: self.last_id, payload_end: self.payloads.end(), skew_micros: self.skew_micros }
-            .write(&mut changes);
+        let (last_id, skew_micros) = (self.last_id, self.skew_micros);
+        Header { last_id, payload_end: self.payloads.end(), skew_micros, is_provisional: false }.write(&mut changes);
         self.stored_skew_micros = self.skew_micros;
         self.written += (changes.len() - HEADER_BYTES) as u64;
         self.seq += 1;

@@ -11,7 +11,7 @@ mod spans;
 
 pub use cleaner::{Cleaner, Cleaning, Condemned};
 pub use journal::{Answer, Batch, Journal};
-pub use payloads::{Blob, Pin};
+pub use payloads::{Blob, Payloads, Pin};
 pub use spans::Stored;
 
 pub use crate::base::draft::Source as Move;

@@ -35,6 +35,16 @@ impl Blob {
     /// JSON's `null`, which takes no room.
     pub(crate) const NULL: Self = Self { at: 0, len: 0, checksum: 0 };
 
+    /// Stands for a payload that is at hand, by its place among those.
+    pub(crate) fn stand_in(place: usize) -> Self {
+        Self { at: place as u64, len: u32::MAX, checksum: 0 }
+    }
+
+    /// Undoes [`Self::stand_in`]. Any other blob has a place at which there is nothing.
+    pub(crate) fn place(self) -> usize {
+        if self.len == u32::MAX { self.at as usize } else { usize::MAX }
+    }
+
     pub fn range(self) -> Range<u64> {
         self.at..self.at + u64::from(self.len)
     }

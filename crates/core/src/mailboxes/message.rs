@@ -2,6 +2,8 @@
 
 use anteroom_api::{Id, Json, Name, Tag, Timestamp, mailboxes::MessageState};
 use minicbor::{Decode, Encode};
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 
 use super::life;
 use crate::{
@@ -11,7 +13,8 @@ use crate::{
     subject::Subject,
 };
 
-#[derive(Encode, Decode)]
+#[skip_serializing_none]
+#[derive(Encode, Decode, Serialize, Deserialize)]
 pub struct Message {
     #[n(0)]
     pub mailbox: Name,
@@ -47,6 +50,7 @@ pub struct Message {
     pub is_answered: bool,
     /// When it was last handed out. After a restart that is long ago.
     #[cbor(skip)]
+    #[serde(skip)]
     pub delivered_at: Steady,
 }
 

@@ -5,6 +5,8 @@
 
 use anteroom_api::{Duration, Id, Name, mailboxes::Delivery};
 use minicbor::{Decode, Encode};
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 
 use super::{
     cursor::{self, Holder},
@@ -21,7 +23,8 @@ const MEMORY: Duration = Duration::hours(24);
 const HINTS: u32 = 4096;
 
 /// What recent onlookers may have missed.
-#[derive(Encode, Decode)]
+#[skip_serializing_none]
+#[derive(Encode, Decode, Serialize, Deserialize)]
 pub struct Audience {
     /// `None` stands for all mailboxes that had no hint.
     #[n(0)]

@@ -4,6 +4,8 @@
 
 use anteroom_api::{Code, Id, Name, Problem, Timestamp, mailboxes::PresenceEvent};
 use minicbor::{Decode, Encode};
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 
 use super::settings::{self, Settings};
 use crate::{
@@ -13,7 +15,8 @@ use crate::{
     targets,
 };
 
-#[derive(Encode, Decode)]
+#[skip_serializing_none]
+#[derive(Encode, Decode, Serialize, Deserialize)]
 pub struct Presence {
     #[n(0)]
     mailbox: Name,
@@ -22,12 +25,15 @@ pub struct Presence {
     left_at: Option<EndTime>,
     /// The newest reader. Readers are numbered from the sequence of ids.
     #[cbor(skip)]
+    #[serde(skip)]
     reader: Id,
     /// When its last request ended, unless one is open.
     #[cbor(skip)]
+    #[serde(skip)]
     idle_since: Option<EndTime>,
     /// When to look next whether it has gone offline. Left to ring too early, since moving it with each poll costs more.
     #[cbor(skip)]
+    #[serde(skip)]
     check_at: Steady,
 }
 

@@ -2,6 +2,8 @@
 
 use anteroom_api::{Duration, Id, Name, Pattern, Target, mailboxes::WhenFull};
 use minicbor::{Decode, Encode};
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 
 use crate::{
     base::{Map, Record, Sorted},
@@ -9,7 +11,7 @@ use crate::{
     subject::Subject,
 };
 
-#[derive(Encode, Decode)]
+#[derive(Encode, Decode, Serialize, Deserialize)]
 pub struct MailboxSettings {
     #[n(0)]
     pub names: Pattern,
@@ -17,7 +19,8 @@ pub struct MailboxSettings {
     pub given: Given,
 }
 
-#[derive(Clone, Default, PartialEq, Encode, Decode)]
+#[skip_serializing_none]
+#[derive(Clone, Default, PartialEq, Encode, Decode, Serialize, Deserialize)]
 pub struct Given {
     #[n(0)]
     pub max_depth: Option<u32>,

@@ -2,6 +2,8 @@
 
 use anteroom_api::{Id, Name, Pattern};
 use minicbor::{Decode, Encode};
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 
 use crate::{
     base::{Due, Record, STEP_RECORDS, Steady, Step, list::names_matching},
@@ -9,13 +11,16 @@ use crate::{
     subject::Subject,
 };
 
-#[derive(Encode, Decode)]
+#[skip_serializing_none]
+#[derive(Encode, Decode, Serialize, Deserialize)]
 pub struct PrefixSweep {
     #[n(0)]
     names: Pattern,
     #[cbor(skip)]
+    #[serde(skip)]
     after: Option<Name>,
     #[cbor(skip)]
+    #[serde(skip)]
     next_at: Steady,
 }
 

@@ -5,6 +5,8 @@ use anteroom_api::{
     pools::{Cleanup, Evict},
 };
 use minicbor::{Decode, Encode};
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 
 use crate::{
     base::{Record, Sorted},
@@ -12,7 +14,7 @@ use crate::{
     subject::Subject,
 };
 
-#[derive(Encode, Decode)]
+#[derive(Encode, Decode, Serialize, Deserialize)]
 pub struct Pool {
     #[n(0)]
     pub name: Name,
@@ -20,7 +22,8 @@ pub struct Pool {
     pub settings: Settings,
 }
 
-#[derive(Clone, Default, Encode, Decode)]
+#[skip_serializing_none]
+#[derive(Clone, Default, Encode, Decode, Serialize, Deserialize)]
 pub struct Settings {
     #[n(0)]
     pub alive_timeout: Option<Duration>,

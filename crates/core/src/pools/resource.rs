@@ -5,6 +5,8 @@ use anteroom_api::{
     pools::{ResourceChanges, ResourceState},
 };
 use minicbor::{Decode, Encode};
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 
 use super::{
     cleanup, life, line,
@@ -16,7 +18,8 @@ use crate::{
     subject::Subject,
 };
 
-#[derive(Encode, Decode)]
+#[skip_serializing_none]
+#[derive(Encode, Decode, Serialize, Deserialize)]
 pub struct Resource {
     #[n(0)]
     pub pool: Id,
@@ -38,7 +41,8 @@ pub struct Resource {
     pub link: Option<String>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Encode, Decode)]
+#[derive(Clone, Copy, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Usage {
     /// Held or on offer.
     #[n(0)]

@@ -7,6 +7,8 @@ use anteroom_api::{
     pools::{EndReason, TicketState},
 };
 use minicbor::{Decode, Encode};
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 
 use super::{life, line::Line, presence::Presence, wish::Wish};
 use crate::{
@@ -19,7 +21,8 @@ use crate::{
 /// By priority, then age.
 pub type Place = (Reverse<i32>, Id);
 
-#[derive(Encode, Decode)]
+#[skip_serializing_none]
+#[derive(Encode, Decode, Serialize, Deserialize)]
 pub struct Ticket {
     #[n(0)]
     pub pool: Id,
@@ -50,10 +53,12 @@ pub struct Ticket {
     #[n(11)]
     pub end: Option<(EndReason, EndTime)>,
     #[cbor(skip)]
+    #[serde(skip)]
     pub presence: Presence,
 }
 
-#[derive(Clone, Encode, Decode)]
+#[skip_serializing_none]
+#[derive(Clone, Encode, Decode, Serialize, Deserialize)]
 pub struct Hold {
     /// With their names, which the history keeps even if the resources go.
     #[n(0)]
@@ -68,7 +73,7 @@ pub struct Hold {
     pub notice: Option<Notice>,
 }
 
-#[derive(Clone, Copy, Encode, Decode)]
+#[derive(Clone, Copy, Encode, Decode, Serialize, Deserialize)]
 pub struct Start {
     #[n(0)]
     pub fence: Id,
@@ -82,7 +87,7 @@ pub struct Start {
 }
 
 /// Word that a hold is to end.
-#[derive(Clone, Copy, PartialEq, Eq, Encode, Decode)]
+#[derive(Clone, Copy, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
 pub struct Notice {
     /// The setting under which it was given.
     #[n(0)]

@@ -4,6 +4,7 @@ use std::{ops::Deref, sync::Arc};
 
 use anteroom_api::{Name, pools as api};
 use minicbor::{Decode, Decoder, Encode, Encoder, decode, encode};
+use serde::{Deserialize, Serialize};
 
 use crate::base::{Limits, Result, limits::within_size};
 
@@ -11,10 +12,11 @@ use crate::base::{Limits, Result, limits::within_size};
 pub const NAME: &str = "name";
 
 /// Cheap to clone, since indexes hold copies.
-#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(from = "api::Labels")]
 pub struct Labels(Arc<api::Labels>);
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Encode, Decode)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Encode, Decode, Serialize, Deserialize)]
 pub struct Wish {
     #[n(0)]
     pub labels: Labels,
@@ -36,7 +38,7 @@ impl Wish {
 }
 
 /// All that a wish can ask about a resource.
-#[derive(Clone, Encode, Decode)]
+#[derive(Clone, Encode, Decode, Serialize, Deserialize)]
 pub struct Profile {
     #[n(0)]
     pub name: Name,
@@ -79,5 +81,11 @@ impl<C> Encode<C> for Labels {
 impl<C> Decode<'_, C> for Labels {
     fn decode(from: &mut Decoder<'_>, context: &mut C) -> Result<Self, decode::Error> {
         api::Labels::decode(from, context).map(Self::from)
+    }
+}
+
+impl Serialize for Labels {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        api::Labels::serialize(self, serializer)
     }
 }

@@ -4,6 +4,8 @@ use std::{ops::Deref, sync::Arc};
 
 use anteroom_api::{Duration, Id, Json, Tag, Timestamp, queues::JobState};
 use minicbor::{Decode, Decoder, Encode, Encoder, decode, encode};
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 
 use super::{book::Books, life};
 use crate::{
@@ -13,7 +15,8 @@ use crate::{
     subject::Subject,
 };
 
-#[derive(Encode, Decode)]
+#[skip_serializing_none]
+#[derive(Encode, Decode, Serialize, Deserialize)]
 pub struct Job {
     #[n(0)]
     pub class: SharedClass,
@@ -40,7 +43,8 @@ pub struct Job {
 }
 
 /// What jobs that are put together mostly have in common.
-#[derive(Clone, Default, PartialEq, Eq, Hash, Encode, Decode)]
+#[skip_serializing_none]
+#[derive(Clone, Default, PartialEq, Eq, Hash, Encode, Decode, Serialize, Deserialize)]
 pub struct Class {
     #[n(0)]
     pub queue: Id,
@@ -59,7 +63,8 @@ pub struct Class {
 }
 
 /// What few jobs have.
-#[derive(Default, Encode, Decode)]
+#[skip_serializing_none]
+#[derive(Default, Encode, Decode, Serialize, Deserialize)]
 pub struct Extra {
     #[n(0)]
     pub errors: Vec<Error>,
@@ -81,7 +86,7 @@ pub struct Extra {
     pub is_last_attempt: bool,
 }
 
-#[derive(Encode, Decode)]
+#[derive(Encode, Decode, Serialize, Deserialize)]
 pub struct Error {
     #[n(0)]
     pub attempt: u16,
@@ -92,7 +97,8 @@ pub struct Error {
     pub text: Blob,
 }
 
-#[derive(Encode, Decode)]
+#[derive(Encode, Decode, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Stage {
     /// Becomes `Ready` at the due time without being saved again.
     #[n(0)]
@@ -105,7 +111,8 @@ pub enum Stage {
     Ended(#[n(0)] Box<End>),
 }
 
-#[derive(Encode, Decode)]
+#[skip_serializing_none]
+#[derive(Encode, Decode, Serialize, Deserialize)]
 pub struct Run {
     #[n(0)]
     pub started_at: Timestamp,
@@ -119,13 +126,16 @@ pub struct Run {
     pub lease: Option<Duration>,
     /// When the lease runs out. Heartbeats are not stored.
     #[cbor(skip)]
+    #[serde(skip)]
     pub expires_at: Steady,
     /// On the steady clock. Unknown after a restart.
     #[cbor(skip)]
+    #[serde(skip)]
     pub started_micros: Option<i64>,
 }
 
-#[derive(Encode, Decode)]
+#[skip_serializing_none]
+#[derive(Encode, Decode, Serialize, Deserialize)]
 pub struct End {
     #[n(0)]
     pub state: JobState,
@@ -135,7 +145,8 @@ pub struct End {
     pub result: Option<Blob>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[cbor(index_only)]
 pub enum LeaseEnd {
     #[n(0)]
@@ -327,5 +338,17 @@ impl<C> Encode<C> for SharedClass {
 impl<C> Decode<'_, C> for SharedClass {
     fn decode(from: &mut Decoder<'_>, context: &mut C) -> Result<Self, decode::Error> {
         Class::decode(from, context).map(|class| Self(Arc::new(class)))
+    }
+}
+
+impl Serialize for SharedClass {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Class::serialize(self, serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for SharedClass {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Class::deserialize(deserializer).map(|class| Self(Arc::new(class)))
     }
 }

@@ -5,6 +5,8 @@ use anteroom_api::{
     queues::{Backoff, Rate},
 };
 use minicbor::{Decode, Encode};
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 
 use super::webhook::Webhook;
 use crate::{
@@ -13,7 +15,7 @@ use crate::{
     subject::Subject,
 };
 
-#[derive(Encode, Decode)]
+#[derive(Encode, Decode, Serialize, Deserialize)]
 pub struct Queue {
     #[n(0)]
     pub name: Name,
@@ -21,7 +23,8 @@ pub struct Queue {
     pub settings: Settings,
 }
 
-#[derive(Clone, Default, Encode, Decode)]
+#[skip_serializing_none]
+#[derive(Clone, Default, Encode, Decode, Serialize, Deserialize)]
 pub struct Settings {
     #[n(0)]
     pub paused: Option<bool>,

@@ -2,6 +2,7 @@
 
 use anteroom_api::{Id, queues::Rate};
 use minicbor::{Decode, Encode};
+use serde::{Deserialize, Serialize};
 
 use crate::{
     base::{Record, Sorted, Steady, Step},
@@ -11,7 +12,7 @@ use crate::{
 /// Hand-outs within this fraction of the period are counted together, as of the last of them.
 const BUCKETS: i64 = 32;
 
-#[derive(Encode, Decode)]
+#[derive(Encode, Decode, Serialize, Deserialize)]
 pub struct RateWindow {
     #[n(0)]
     queue: Id,

@@ -5,13 +5,16 @@ use anteroom_api::{
     schedules::{Cron, Missed},
 };
 use minicbor::{Decode, Encode};
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 
 /// A run later than this counts as missed though the server never stopped: the machine slept, or its clock was set.
 const GRACE: Duration = Duration::minutes(1);
 /// Missed cron runs are found one by one, so only this many are counted at a time.
 const COUNTED: u64 = 1000;
 
-#[derive(Clone, PartialEq, Eq, Encode, Decode)]
+#[derive(Clone, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Rule {
     #[n(0)]
     Every(#[n(0)] Duration),
@@ -19,7 +22,8 @@ pub enum Rule {
     Cron(#[n(0)] Cron, #[n(1)] TimeZone),
 }
 
-#[derive(Clone, Encode, Decode)]
+#[skip_serializing_none]
+#[derive(Clone, Encode, Decode, Serialize, Deserialize)]
 pub struct Recurrence {
     #[n(0)]
     pub rule: Rule,
@@ -36,6 +40,7 @@ pub struct Recurrence {
     pub skipped: u64,
     /// When the record was loaded.
     #[cbor(skip)]
+    #[serde(skip)]
     pub down_until: Timestamp,
 }
 

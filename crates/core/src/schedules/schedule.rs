@@ -5,6 +5,8 @@ use anteroom_api::{
     schedules::{Cron, DEFAULT_STEP, ScheduleState},
 };
 use minicbor::{Decode, Encode};
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 
 use super::{
     firing, life,
@@ -21,7 +23,8 @@ use crate::{
 /// The hash of a definition, by which a repeated request is recognised.
 pub type Fingerprint = [u8; 16];
 
-#[derive(Encode, Decode)]
+#[skip_serializing_none]
+#[derive(Encode, Decode, Serialize, Deserialize)]
 pub struct Schedule {
     #[n(0)]
     pub name: Name,
@@ -46,7 +49,8 @@ pub struct Schedule {
 }
 
 /// What outlasts a definition.
-#[derive(Default, Encode, Decode)]
+#[skip_serializing_none]
+#[derive(Default, Encode, Decode, Serialize, Deserialize)]
 pub struct Legacy {
     /// Settled steps that `slots` does not show to be so. They do not fire if they come back.
     #[n(0)]
@@ -76,7 +80,7 @@ impl Legacy {
     }
 }
 
-#[derive(Encode, Decode)]
+#[derive(Encode, Decode, Serialize, Deserialize)]
 pub struct End {
     #[n(0)]
     pub at: EndTime,

@@ -5,10 +5,13 @@ use anteroom_api::{
     schedules::{DEFAULT_STEP, StepState},
 };
 use minicbor::{Decode, Encode};
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 
 use crate::{log::Blob, state::State, targets};
 
-#[derive(Clone, Encode, Decode)]
+#[skip_serializing_none]
+#[derive(Clone, Encode, Decode, Serialize, Deserialize)]
 pub struct Slot {
     #[n(0)]
     pub name: Name,
@@ -23,7 +26,8 @@ pub struct Slot {
 }
 
 /// A step's time as the caller gave it.
-#[derive(Clone, Copy, PartialEq, Eq, Encode, Decode)]
+#[derive(Clone, Copy, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum When {
     #[n(0)]
     At(#[n(0)] Timestamp),
@@ -32,7 +36,8 @@ pub enum When {
 }
 
 /// What a step has in place of its schedule's.
-#[derive(Clone, Encode, Decode)]
+#[skip_serializing_none]
+#[derive(Clone, Encode, Decode, Serialize, Deserialize)]
 pub struct Own {
     #[n(0)]
     pub payload: Option<Blob>,
@@ -40,7 +45,8 @@ pub struct Own {
     pub target: Option<Target>,
 }
 
-#[derive(Clone, Encode, Decode)]
+#[derive(Clone, Encode, Decode, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Progress {
     #[n(0)]
     Waiting,
@@ -51,7 +57,8 @@ pub enum Progress {
     Dropped,
 }
 
-#[derive(Clone, Copy, Encode, Decode)]
+#[skip_serializing_none]
+#[derive(Clone, Copy, Encode, Decode, Serialize, Deserialize)]
 pub struct Firing {
     /// The job or message.
     #[n(0)]
@@ -67,7 +74,8 @@ pub struct Firing {
     pub handed_out: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Encode, Decode)]
+#[derive(Clone, Copy, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[cbor(index_only)]
 pub enum Outcome {
     #[n(0)]

@@ -12,6 +12,7 @@ mod retention;
 mod schedules;
 mod tokens;
 mod waiting_for;
+mod transfer;
 pub mod world;
 
 use proptest::test_runner::{Config, RngSeed};

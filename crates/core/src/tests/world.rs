@@ -243,7 +243,19 @@ impl World {
 
     /// What a restart would load, before any rule has run on it.
     pub fn replayed(&self) -> (State, Step) {
-        load(&self.disk, &self.limits, self.now).index(self.now)
+        self.loader(&self.disk).index(self.now)
+    }
+
+    pub fn loader(&self, disk: &Disk) -> Loader {
+        load(disk, &self.limits, self.now)
+    }
+}
+
+impl Drop for World {
+    fn drop(&mut self) {
+        if !std::thread::panicking() {
+            super::transfer::assert_survives_transfer(self);
+        }
     }
 }
 

@@ -8,6 +8,7 @@ use anteroom_api::{Code, Id, Name, Problem, tokens::Grant};
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use minicbor::{Decode, Encode};
 use rand::RngExt;
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::Caller;
@@ -17,7 +18,7 @@ use crate::{
 };
 
 /// All that is kept of a token. Comparing two takes a time that tells an attacker nothing about the token itself.
-#[derive(Clone, Copy, PartialEq, Eq, Encode, Decode)]
+#[derive(Clone, Copy, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
 #[cbor(transparent)]
 pub struct TokenHash(#[cbor(n(0), with = "minicbor::bytes")] [u8; 32]);
 

@@ -7,6 +7,8 @@ use anteroom_api::{
     tokens::{self as api, Grant},
 };
 use minicbor::{Decode, Encode};
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 
 use super::{Caller, TokenHash, caller::Rights};
 use crate::{
@@ -21,7 +23,8 @@ use crate::{
 /// Every call walks its token's grants.
 const MAX_GRANTS: usize = 100;
 
-#[derive(Encode, Decode)]
+#[skip_serializing_none]
+#[derive(Encode, Decode, Serialize, Deserialize)]
 pub struct Token {
     #[n(0)]
     pub hash: TokenHash,
@@ -44,6 +47,7 @@ pub struct Token {
     pub was_changed: bool,
     /// What callers with this token share.
     #[cbor(skip)]
+    #[serde(skip)]
     pub rights: Option<Arc<Rights>>,
 }
 

@@ -10,6 +10,7 @@ use base64::{
 use http::{HeaderName, HeaderValue};
 use minicbor::{Decode, Encode};
 use rand::RngExt;
+use serde::{Deserialize, Serialize};
 use url::Url;
 
 use crate::base::{
@@ -38,7 +39,7 @@ const RESERVED_HEADERS: &[&str] = &[
     "webhook-timestamp",
 ];
 
-#[derive(Clone, Default, Encode, Decode)]
+#[derive(Clone, Default, Encode, Decode, Serialize, Deserialize)]
 pub struct Webhook {
     #[n(0)]
     pub url: String,
