@@ -41,7 +41,7 @@ pub struct Stop {
     message: String,
 }
 
-/// Ends with the code of a user's program, which has said for itself what went wrong.
+/// Ends with a code and no message, since what went wrong has been said already, as by a user's program.
 #[derive(Debug, thiserror::Error)]
 #[error("exit code {0}")]
 pub struct ExitWith(pub u8);

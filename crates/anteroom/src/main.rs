@@ -1,10 +1,12 @@
 //! The `anteroom` binary: the server, and commands that talk to one.
 
+mod apply;
 mod commands;
 mod connection;
 mod exit;
 mod hold;
 mod invite;
+mod logs;
 mod output;
 mod process_group;
 mod put_lines;
@@ -31,6 +33,11 @@ const AFTER_HELP: &str = r#"First steps:
 
 Commands use the token in ANTEROOM_TOKEN, or else the admin token of the server in the data folder."#;
 
+const COMPLETIONS_HELP: &str = "Examples:
+  anteroom completions bash > ~/.local/share/bash-completion/completions/anteroom
+  anteroom completions zsh > ~/.zfunc/_anteroom      (a folder in $fpath)
+  anteroom completions fish > ~/.config/fish/completions/anteroom.fish";
+
 /// One durable server for everything that has to wait.
 #[derive(Parser)]
 #[command(version, after_help = AFTER_HELP, after_long_help = format!("{AFTER_HELP}\n\n{}", exit::HELP))]
@@ -49,6 +56,11 @@ enum Command {
     Serve(Box<serve::Serve>),
     #[command(flatten)]
     Client(commands::Command),
+    /// Print the script that lets a shell complete these commands
+    #[command(after_help = COMPLETIONS_HELP)]
+    Completions {
+        shell: clap_complete::Shell,
+    },
 }
 
 impl Cli {
@@ -78,8 +90,15 @@ fn main() -> ExitCode {
     let outcome = match command {
         Command::Serve(serve) => serve.run(connection.data),
         Command::Client(command) => run_client(command, &connection, Output::new(json)),
+        Command::Completions { shell } => print_completions(shell),
     };
     exit::conclude(outcome)
+}
+
+fn print_completions(shell: clap_complete::Shell) -> anyhow::Result<()> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "anteroom", &mut script);
+    output::write(script)
 }
 
 fn run_client(command: commands::Command, connection: &Connection, out: Output) -> anyhow::Result<()> {

@@ -208,7 +208,8 @@ pub fn say(line: &str) {
     let _ = io::stderr().write_all((inert(line) + "\n").as_bytes());
 }
 
-fn write(bytes: impl AsRef<[u8]>) -> Result<()> {
+/// Bytes for standard output, as they are.
+pub fn write(bytes: impl AsRef<[u8]>) -> Result<()> {
     let mut stdout = io::stdout().lock();
     match stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Err(PipeClosed.into()),

@@ -6,11 +6,11 @@ use std::{
 };
 
 use anteroom_server::{AllowList, Config, Origins, Server};
-use anyhow::Context;
 use bytesize::ByteSize;
 use clap::value_parser;
 use tokio::signal::unix::{SignalKind, signal};
-use tracing_subscriber::EnvFilter;
+
+use crate::logs;
 
 const LIMITS: &str = "Limits";
 
@@ -29,6 +29,9 @@ pub struct Serve {
     /// Origins whose pages may call the API, such as https://app.example, or * for any
     #[arg(long, env = "ANTEROOM_CORS_ORIGIN", value_name = "ORIGIN,...")]
     cors_origin: Option<Origins>,
+    /// How log lines are written
+    #[arg(long, env = "ANTEROOM_LOG_FORMAT", value_name = "FORMAT", default_value = "text")]
+    log_format: logs::Format,
 
     /// The largest payload, result or error [default: 1MiB]
     #[arg(long, env = "ANTEROOM_MAX_PAYLOAD", value_name = "SIZE", value_parser = one_value, help_heading = LIMITS)]
@@ -97,14 +100,8 @@ fn slack(text: &str) -> Result<usize, String> {
 
 impl Serve {
     pub fn run(self, data: PathBuf) -> anyhow::Result<()> {
-        let filter =
-            EnvFilter::builder().with_env_var("ANTEROOM_LOG").with_default_directive(tracing::Level::INFO.into());
-        let filter = filter.from_env().context("ANTEROOM_LOG is not a log level such as `debug`")?;
-        // These would log every frame, with its payload.
-        let filter = filter.add_directive("tungstenite=off".parse()?).add_directive("tokio_tungstenite=off".parse()?);
-        let logs = tracing_subscriber::fmt().with_env_filter(filter).with_target(false).with_writer(stderr);
-        logs.with_ansi(stderr().is_terminal()).init();
-
+        let log_format = self.log_format;
+        log_format.start()?;
         let config = self.config(data);
         // One core is left to the committer. Without that, threads spend more on waking each other than they gain.
         let threads = std::thread::available_parallelism().map_or(1, |cores| (cores.get() - 1).max(1));
@@ -128,7 +125,7 @@ impl Serve {
         });
         // Everything is stored, so a name lookup that is stuck need not be waited for.
         runtime.shutdown_background();
-        outcome
+        outcome.map_err(|error| log_format.last_words(error))
     }
 
     fn config(self, data: PathBuf) -> Config {

@@ -13,6 +13,7 @@ pub mod pools;
 mod problem;
 pub mod queues;
 pub mod schedules;
+pub mod setup;
 pub mod spreadsheet;
 mod strict;
 pub mod tokens;
@@ -24,8 +25,10 @@ pub use problem::{Code, Problem};
 pub use values::*;
 
 /// The calls that work inside one namespace.
-pub type NamespacedCalls =
-    (queues::Calls, (mailboxes::Calls, (pools::Calls, (schedules::Calls, (tokens::Calls, monitoring::Calls)))));
+pub type NamespacedCalls = (
+    queues::Calls,
+    (mailboxes::Calls, (pools::Calls, (schedules::Calls, (setup::Calls, (tokens::Calls, monitoring::Calls))))),
+);
 
 /// Every call of the API.
 pub type AllCalls = (NamespacedCalls, namespaces::Calls);

@@ -7,6 +7,7 @@ use anteroom_api::{
     mailboxes::{AckMessage, AckMessages, AckMode, CancelMessage, ReadMessages},
     pools::{ConfirmTicket, EndTicket, RenewTicket},
     queues::{CancelJob, ClaimJobs, CompleteJob, FailJob, ReleaseJob, RenewLease, SetQueue},
+    setup::ApplySetup,
 };
 use reqwest::Method;
 
@@ -33,6 +34,9 @@ impl Effect {
         } else if let Some(set) = call.downcast_ref::<SetQueue>() {
             // A secret that the server makes is shown in the first answer alone.
             set.body.webhook.value().is_none_or(|webhook| webhook.secret.is_some())
+        } else if let Some(setup) = call.downcast_ref::<ApplySetup>() {
+            // So is what a setup changed.
+            return if setup.query.dry_run == Some(true) { Self::Reads } else { Self::Once };
         } else if C::METHOD == Method::GET {
             return Self::Reads;
         } else {

@@ -14,6 +14,7 @@ mod pools;
 mod prelude;
 mod queues;
 mod schedules;
+mod setup;
 mod state;
 mod subject;
 mod targets;

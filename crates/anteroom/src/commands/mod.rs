@@ -21,6 +21,7 @@ use serde::Serialize;
 pub use ticket::{TicketFlags, ending as ticket_ending};
 
 use crate::{
+    apply,
     connection::Connection,
     exit::Exit,
     hold,
@@ -65,6 +66,8 @@ pub enum Command {
     /// Make, list and delete namespaces
     #[command(subcommand)]
     Namespace(namespace::Command),
+    /// Set up pools, queues, mailboxes and schedules from a TOML file
+    Apply(apply::Apply),
     /// Make any call of the HTTP API
     Api(api::Api),
 }
@@ -90,6 +93,7 @@ impl Command {
             Self::Pool(command) => command.run(cx).await,
             Self::Token(command) => command.run(cx).await,
             Self::Namespace(command) => command.run(cx).await,
+            Self::Apply(command) => command.run(cx).await,
             Self::Api(command) => command.run(cx).await,
         }
     }

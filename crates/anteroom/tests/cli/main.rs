@@ -1,5 +1,6 @@
 //! The commands and the Rust client, against the real binary.
 
+mod apply;
 mod client;
 mod connection;
 mod console;

@@ -53,6 +53,15 @@ impl Blob {
         self.len as usize
     }
 
+    /// The length and checksum, unless it is `null`.
+    pub(crate) fn digest(self) -> Option<(u32, u32)> {
+        (self != Self::NULL).then_some((self.len, self.checksum))
+    }
+
+    pub(crate) fn digest_of(bytes: &[u8]) -> (u32, u32) {
+        (bytes.len() as u32, crc32fast::hash(bytes))
+    }
+
     pub(super) fn segment(self) -> u64 {
         self.at / SEGMENT_BYTES
     }
@@ -98,7 +107,8 @@ impl Payloads {
     }
 
     pub fn append(&mut self, bytes: &[u8]) -> Blob {
-        Blob { at: self.write(bytes), len: bytes.len() as u32, checksum: crc32fast::hash(bytes) }
+        let (len, checksum) = Blob::digest_of(bytes);
+        Blob { at: self.write(bytes), len, checksum }
     }
 
     /// Copies a live payload to the end of the stream. The checksum goes with it, so damage is never made good.

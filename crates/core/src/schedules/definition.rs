@@ -11,7 +11,10 @@ use super::{
     schedule::{Fingerprint, Legacy, Schedule},
     slot::{Own, Progress, Slot, When},
 };
-use crate::base::{Clock, Limits, Result, Step, limits::in_range};
+use crate::{
+    base::{Clock, Limits, Result, Step, limits::in_range},
+    log::Blob,
+};
 
 /// Each firing saves the whole record, so it has to stay small.
 pub const MAX_STEPS: usize = 100;
@@ -121,12 +124,22 @@ pub fn fingerprint(new: &NewSchedule) -> Fingerprint {
 
 /// The record that replaces `old`. It keeps the payloads only once nothing can be refused any more.
 pub fn build(old: &Schedule, new: &NewSchedule, fingerprint: Fingerprint, step: &mut Step) -> Result<Schedule> {
+    let mut schedule = plan(old, new, fingerprint, &step.clock)?;
+    for (slot, NewStep { payload, target, .. }) in schedule.slots.iter_mut().zip(steps(new)) {
+        let payload = payload.as_ref().map(|payload| step.keep(payload));
+        slot.own = (payload.is_some() || target.is_some()).then(|| Box::new(Own { payload, target: target.clone() }));
+    }
+    Ok(Schedule { payload: step.keep(&new.payload), ..schedule })
+}
+
+/// That record without its payloads, and without its steps' own targets.
+pub fn plan(old: &Schedule, new: &NewSchedule, fingerprint: Fingerprint, clock: &Clock) -> Result<Schedule> {
     let (settled, timeline) = (settled_steps(old), timeline(new)?);
     let fired_by_hand = standing_firing(old, &timeline);
     let forced = fired_by_hand.map_or(&[][..], |place| &old.slots[..=place]);
     check_order(old, new, &timeline, &settled)?;
-    let mut slots = plan_steps(new, timeline, &settled, forced, &step.clock)?;
-    let recurrence = rule(new)?.map(|rule| plan_runs(old, rule, new.missed, &step.clock)).transpose()?;
+    let slots = plan_steps(new, timeline, &settled, forced, clock)?;
+    let recurrence = rule(new)?.map(|rule| plan_runs(old, rule, new.missed, clock)).transpose()?;
 
     let is_unlisted = |settled: &&Slot| up_to_last_done(&slots).iter().all(|slot| slot.name != settled.name);
     let mut settled: Vec<_> =
@@ -134,16 +147,12 @@ pub fn build(old: &Schedule, new: &NewSchedule, fingerprint: Fingerprint, step: 
     settled.drain(..settled.len().saturating_sub(MAX_STEPS));
     let legacy = Legacy { settled, running: old.left_running(), fired_by_hand, ..Legacy::default() };
 
-    for (slot, NewStep { payload, target, .. }) in slots.iter_mut().zip(steps(new)) {
-        let payload = payload.as_ref().map(|payload| step.keep(payload));
-        slot.own = (payload.is_some() || target.is_some()).then(|| Box::new(Own { payload, target: target.clone() }));
-    }
     Ok(Schedule {
         name: old.name.clone(),
         revision: new.revision.or(old.revision),
         fingerprint,
         target: new.target.clone(),
-        payload: step.keep(&new.payload),
+        payload: Blob::NULL,
         slots,
         recurrence: recurrence.map(Box::new),
         legacy: legacy.boxed(),

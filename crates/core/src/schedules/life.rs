@@ -2,13 +2,13 @@
 
 use std::cmp::Ordering;
 
-use anteroom_api::{Code, Duration, Id, Problem, Timestamp, queues::JobState};
+use anteroom_api::{Code, Duration, Id, Name, Problem, Timestamp, queues::JobState};
 
 use super::{
     Schedule,
     definition::MAX_STEPS,
     firing,
-    schedule::End,
+    schedule::{self, End},
     slot::{Outcome, Progress, Slot},
 };
 use crate::{
@@ -24,6 +24,13 @@ const REMEMBERED_FOR: Duration = Duration::days(30);
 /// Forgets the schedules that ended long ago.
 pub fn tend(state: &mut State, rung: bool, step: &mut Step) -> Alarms {
     Alarms::default().and(trim_aged(&mut state.schedules, &Subject::EndedSchedules, REMEMBERED_FOR, rung, step))
+}
+
+/// Keeps a schedule past its end, until it is deleted or given another definition.
+pub fn remember_for_good(state: &mut State, name: &Name, step: &mut Step) {
+    if let Some(id) = schedule::named(state, name).filter(|id| !state.schedules[*id].is_of_setup()) {
+        state.schedules.update(id, step, |schedule| schedule.legacy.get_or_insert_default().is_of_setup = true);
+    }
 }
 
 /// Refuses a request that has been overtaken. Returns whether there is something to do for it.

@@ -4,6 +4,7 @@
 
 mod calls;
 mod definition;
+mod description;
 mod firing;
 mod life;
 mod recurrence;
@@ -12,6 +13,6 @@ mod slot;
 mod survey;
 mod view;
 
-pub use life::tend;
+pub use life::{remember_for_good, tend};
 pub use schedule::Schedule;
 pub use survey::{census, find_by_name, first_unfinished_job};

@@ -67,6 +67,9 @@ pub struct Legacy {
     /// The place of the furthest step that was fired by hand.
     #[n(4)]
     pub fired_by_hand: Option<usize>,
+    /// Part of a setup, which may be applied again at any time. If it were forgotten, it would then fire again.
+    #[n(5)]
+    pub is_of_setup: bool,
 }
 
 impl Legacy {
@@ -75,7 +78,8 @@ impl Legacy {
         let is_empty = self.settled.is_empty()
             && self.running.is_none()
             && self.handed_out.is_empty()
-            && self.fired_by_hand.is_none();
+            && self.fired_by_hand.is_none()
+            && !self.is_of_setup;
         (!is_empty).then(|| Box::new(self))
     }
 }
@@ -140,6 +144,10 @@ impl Schedule {
 
     pub fn left_running(&self) -> Option<Id> {
         self.legacy.as_ref()?.running
+    }
+
+    pub fn is_of_setup(&self) -> bool {
+        self.legacy.as_ref().is_some_and(|legacy| legacy.is_of_setup)
     }
 
     pub fn fired_by_hand(&self) -> Option<usize> {
@@ -217,7 +225,7 @@ impl Record for Schedule {
     }
 
     fn retired_at(&self) -> Option<Steady> {
-        self.end.as_ref().map(|end| end.at.steady())
+        self.end.as_ref().filter(|end| end.is_cancelled || !self.is_of_setup()).map(|end| end.at.steady())
     }
 
     fn blobs(&mut self, visit: &mut impl FnMut(&mut Blob)) {

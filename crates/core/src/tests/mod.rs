@@ -10,9 +10,10 @@ mod pools;
 mod queue_faults;
 mod retention;
 mod schedules;
+mod setup;
 mod tokens;
-mod waiting_for;
 mod transfer;
+mod waiting_for;
 pub mod world;
 
 use proptest::test_runner::{Config, RngSeed};

@@ -65,6 +65,7 @@ pub fn of(route: &Route, objects: &Objects) -> Example {
         "CompleteJob" => json!({"result": 1, "then": [{"queue": name}]}),
         "FailJob" => json!({"error": "no"}),
         "SetQueue" => json!({"paused": true}),
+        "ApplySetup" => json!({"queues": {name: {"paused": true}}}),
         "SendToMany" => json!({"mailbox": name, "payload": 1}),
         "AckMessage" => json!({"reply": 1}),
         "AckMessages" => json!({"cursor": objects.cursor}),
@@ -94,7 +95,7 @@ fn opened_by(route: &str) -> &'static [&'static str] {
         "ClaimJobs" | "RenewLease" | "FailJob" | "ReleaseJob" => &["queues:work", "queues:manage"],
         // Its example also puts a job.
         "CompleteJob" => &["queues:manage"],
-        "GetQueue" | "ListQueues" => &["queues:manage"],
+        "GetQueue" | "ListQueues" | "ApplySetup" => &["queues:manage"],
         "SetQueue" | "DeleteQueue" | "DeleteJobs" | "RetryJob" | "RetryQueue" => &["queues:manage"],
 
         "SendMessages" | "GetMessage" | "CancelMessage" | "ListMessages" => &["mailboxes:send", "mailboxes:manage"],

@@ -1,6 +1,6 @@
 //! Changing the settings of a mailbox or a prefix.
 
-use anteroom_api::mailboxes::{Mailbox, SetMailbox};
+use anteroom_api::mailboxes::{Mailbox, MailboxChanges, SetMailbox};
 
 use crate::{
     mailboxes::{
@@ -10,6 +10,7 @@ use crate::{
         sweep, view,
     },
     prelude::*,
+    setup::{Description, Forecast, Foreseeable},
     targets,
 };
 
@@ -28,12 +29,7 @@ impl Op for SetMailbox {
 
     fn run(&mut self, state: &mut State, _: &Caller, step: &mut Step) -> Result<Ran> {
         let existing = settings::record_of(state, &self.mailbox);
-        let mut given = existing.map(|id| state.mailbox_settings[id].given.clone()).unwrap_or_default();
-        self.body.max_depth.apply(&mut given.max_depth);
-        self.body.when_full.apply(&mut given.when_full);
-        self.body.offline_after.apply(&mut given.offline_after);
-        self.body.keep_done.apply(&mut given.keep_done);
-        self.body.notify.apply(&mut given.notify);
+        let given = changed(existing.map(|id| &state.mailbox_settings[id].given), &self.body);
         match existing {
             Some(id) if given == Given::default() => drop(state.mailbox_settings.remove(id, step)),
             Some(id) => state.mailbox_settings.update(id, step, |settings| settings.given = given),
@@ -50,4 +46,24 @@ impl Op for SetMailbox {
     fn look(&mut self, _: &mut Ran, state: &mut State, _: &Caller, step: &mut Step) -> Result<Look<Mailbox>> {
         Look::answer(view::mailbox(state, self.mailbox.clone(), step))
     }
+}
+
+impl Foreseeable for SetMailbox {
+    fn foresee(&self, state: &State, _: &mut Step) -> Result<Forecast> {
+        let before = settings::record_of(state, &self.mailbox).map(|id| &state.mailbox_settings[id].given);
+        let after = changed(before, &self.body);
+        // Without settings there is no record to make.
+        let changes = after != before.cloned().unwrap_or_default();
+        Ok(Forecast { before: before.map(Description::of), after: Description::of(&after), changes })
+    }
+}
+
+fn changed(before: Option<&Given>, changes: &MailboxChanges) -> Given {
+    let mut given = before.cloned().unwrap_or_default();
+    changes.max_depth.apply(&mut given.max_depth);
+    changes.when_full.apply(&mut given.when_full);
+    changes.offline_after.apply(&mut given.offline_after);
+    changes.keep_done.apply(&mut given.keep_done);
+    changes.notify.apply(&mut given.notify);
+    given
 }

@@ -1,14 +1,17 @@
 //! Making a pool or changing it.
 
+use std::collections::BTreeMap;
+
 use anteroom_api::{
-    MAX_BATCH, Patch, Target,
-    pools::{self as api, ResourceChanges, SetPool},
+    MAX_BATCH, Name, Patch, Target,
+    pools::{self as api, PoolChanges, ResourceChanges, SetPool},
 };
 use foldhash::HashSet;
 
 use crate::{
-    pools::{Pool, line, pool, resource, view},
+    pools::{Pool, Resource, line, pool, resource, view},
     prelude::*,
+    setup::{Description, Forecast, Foreseeable},
     targets,
 };
 
@@ -57,21 +60,7 @@ impl Op for SetPool {
                 state.pools.insert(Pool { name: self.pool.clone(), settings: pool::Settings::default() }, step)
             }
         };
-        state.pools.update(id, step, |Pool { settings, .. }| {
-            self.body.alive_timeout.apply(&mut settings.alive_timeout);
-            self.body.keep_place.apply(&mut settings.keep_place);
-            self.body.max_waiting.apply(&mut settings.max_waiting);
-            self.body.keep_history.apply(&mut settings.keep_history);
-            self.body.attended.apply(&mut settings.attended);
-            self.body.per_user.apply(&mut settings.per_user);
-            self.body.on_conflict.apply(&mut settings.on_conflict);
-            self.body.answer_within.apply(&mut settings.answer_within);
-            self.body.idle_after.apply(&mut settings.idle_after);
-            self.body.max_hold.apply(&mut settings.max_hold);
-            self.body.evict.apply(&mut settings.evict);
-            self.body.cleanup.apply(&mut settings.cleanup);
-            self.body.notify.apply(&mut settings.notify);
-        });
+        state.pools.update(id, step, |pool| apply(&self.body, &mut pool.settings));
         line::of(state, id).is_planned = false;
         if !self.body.resources.is_keep() {
             let named = listed(self).filter_map(|changes| Some((changes.name.as_ref()?, changes)));
@@ -86,4 +75,70 @@ impl Op for SetPool {
     fn look(&mut self, ran: &mut Ran, state: &mut State, _: &Caller, _: &mut Step) -> Result<Look<api::Pool>> {
         Look::answer(view::pool(state, ran.ids[0], true))
     }
+}
+
+fn apply(changes: &PoolChanges, settings: &mut pool::Settings) {
+    changes.alive_timeout.apply(&mut settings.alive_timeout);
+    changes.keep_place.apply(&mut settings.keep_place);
+    changes.max_waiting.apply(&mut settings.max_waiting);
+    changes.keep_history.apply(&mut settings.keep_history);
+    changes.attended.apply(&mut settings.attended);
+    changes.per_user.apply(&mut settings.per_user);
+    changes.on_conflict.apply(&mut settings.on_conflict);
+    changes.answer_within.apply(&mut settings.answer_within);
+    changes.idle_after.apply(&mut settings.idle_after);
+    changes.max_hold.apply(&mut settings.max_hold);
+    changes.evict.apply(&mut settings.evict);
+    changes.cleanup.apply(&mut settings.cleanup);
+    changes.notify.apply(&mut settings.notify);
+}
+
+impl Foreseeable for SetPool {
+    fn foresee(&self, state: &State, _: &mut Step) -> Result<Forecast> {
+        let existing = pool::named(state, &self.pool);
+        let mut settings = existing.map(|id| state.pools[id].settings.clone()).unwrap_or_default();
+        let stored = existing.into_iter().flat_map(|pool| resource::all(state, pool)).map(|id| &state.resources[id]);
+        let stored: BTreeMap<_, _> = stored.map(|resource| (&resource.profile.name, resource)).collect();
+        let as_they_are = || {
+            let kept = stored.iter().filter(|(_, resource)| !resource.is_removed);
+            kept.map(|(name, resource)| (*name, changed(Some(resource), &ResourceChanges::default())))
+        };
+        let before = existing.map(|_| describe(&settings, as_they_are()));
+
+        apply(&self.body, &mut settings);
+        let named = listed(self).filter_map(|changes| Some((changes.name.as_ref()?, changes)));
+        let as_listed = named.map(|(name, changes)| (name, changed(stored.get(name).copied(), changes)));
+        let after = match self.body.resources {
+            Patch::Keep => describe(&settings, as_they_are()),
+            Patch::Reset | Patch::Set(_) => describe(&settings, as_listed),
+        };
+        Ok(Forecast::of(before, after))
+    }
+}
+
+/// All that would be set on a resource after `changes`.
+fn changed(before: Option<&Resource>, changes: &ResourceChanges) -> ResourceChanges {
+    fn after<T: Clone>(mut setting: Option<T>, change: &Patch<T>) -> Option<T> {
+        change.apply(&mut setting);
+        setting
+    }
+    let labels = after(before.map(|resource| api::Labels::clone(&resource.profile.labels)), &changes.labels);
+    ResourceChanges {
+        name: None,
+        labels: labels.filter(|labels| !labels.is_empty()).into(),
+        data: after(before.and_then(|resource| resource.data.clone()), &changes.data).into(),
+        link: after(before.and_then(|resource| resource.link.clone()), &changes.link).into(),
+        enabled: after(before.and_then(|resource| resource.enabled), &changes.enabled)
+            .filter(|enabled| !enabled)
+            .into(),
+    }
+}
+
+fn describe<'a>(
+    settings: &pool::Settings,
+    resources: impl Iterator<Item = (&'a Name, ResourceChanges)>,
+) -> Description {
+    let mut description = Description::of(settings);
+    resources.for_each(|(name, resource)| description.show(format!("resources.{name}"), Some(resource)));
+    description
 }

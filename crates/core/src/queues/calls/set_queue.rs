@@ -11,6 +11,7 @@ use crate::{
         queue::{self, Settings},
         rate, view, webhook,
     },
+    setup::{Description, Forecast, Foreseeable},
     targets,
 };
 
@@ -60,6 +61,28 @@ impl Op for SetQueue {
         }
         Look::answer(queue)
     }
+}
+
+impl Foreseeable for SetQueue {
+    fn foresee(&self, state: &State, step: &mut Step) -> Result<Forecast> {
+        let before = queue::named(state, &self.queue).map(|id| &state.queues[id].settings);
+        let mut after = before.cloned().unwrap_or_default();
+        apply(&self.body, &mut after, step)?;
+        Ok(Forecast::of(before.map(describe), describe(&after)))
+    }
+}
+
+fn describe(settings: &Settings) -> Description {
+    let flat = Settings { backoff_first: None, backoff_max: None, webhook: None, ..settings.clone() };
+    let mut description = Description::of(&flat);
+    description.show("backoff.first", settings.backoff_first);
+    description.show("backoff.max", settings.backoff_max);
+    if let Some(webhook) = &settings.webhook {
+        description.show("webhook.url", Some(&webhook.url));
+        description.hide("webhook.secret", "hidden", Some(&webhook.secrets));
+        description.hide("webhook.headers", "hidden", Some(&webhook.headers).filter(|headers| !headers.is_empty()));
+    }
+    description
 }
 
 /// Returns the webhook secret, if one had to be made.

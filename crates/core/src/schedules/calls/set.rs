@@ -4,7 +4,8 @@ use anteroom_api::schedules::{self as api, ScheduleWarning, SetSchedule};
 
 use crate::{
     prelude::*,
-    schedules::{Schedule, definition, firing, life, schedule, view},
+    schedules::{Schedule, definition, description, firing, life, schedule, view},
+    setup::{Forecast, Foreseeable},
     targets,
 };
 
@@ -54,5 +55,18 @@ impl Op for SetSchedule {
             Some(park) => Ok(Look::Park(park)),
             None => Look::answer(api::Schedule { warning, ..view::brief(state, ran.ids[0]) }),
         }
+    }
+}
+
+impl Foreseeable for SetSchedule {
+    fn foresee(&self, state: &State, step: &mut Step) -> Result<Forecast> {
+        let existing = schedule::named(state, &self.name).map(|id| &state.schedules[id]);
+        let (blank, fingerprint) = (Schedule::blank(self.name.clone()), definition::fingerprint(&self.body));
+        let (old, live) = (existing.unwrap_or(&blank), existing.filter(|old| !old.is_cancelled()));
+        let is_in_force = live.is_some_and(|old| old.fingerprint == fingerprint);
+        let changes = life::admit_revision(old, self.body.revision, is_in_force)?;
+        let planned = changes.then(|| definition::plan(old, &self.body, fingerprint, &step.clock)).transpose()?;
+        let after = planned.map(|planned| description::of_planned(&planned, &self.body)).unwrap_or_default();
+        Ok(Forecast { before: live.map(description::of_stored), after, changes })
     }
 }
