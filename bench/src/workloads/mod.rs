@@ -3,6 +3,7 @@
 mod backlog;
 mod batches;
 mod commands;
+mod flood;
 mod growth;
 mod hand_overs;
 mod idle;
@@ -56,6 +57,8 @@ pub enum Workload {
     Streams,
     /// Commands to 1,000 WebSockets, beside Nchan
     Websockets,
+    /// One home's commands while another token floods the server
+    Flood,
     /// Memory of 15,000 waiting long polls, beside Nchan
     ParkedPolls,
     /// Memory, writes and start-up time of a server with nothing to do
@@ -69,7 +72,7 @@ impl Workload {
             Self::Batches | Self::RandomOrder => &[Anteroom, Redis],
             Self::OneByOne => &[Anteroom, Redis, Bullmq, Beanstalkd],
             Self::HandOvers => &[Anteroom, Program::Etcd],
-            Self::LongLine => &[Anteroom],
+            Self::LongLine | Self::Flood => &[Anteroom],
             Self::TimerBurst | Self::TimerStream | Self::ScheduleBurst | Self::ScheduleStream => &[Anteroom, Bullmq],
             Self::ScheduleGrowth => &[Anteroom],
             Self::Polls | Self::PollBatches | Self::Streams | Self::Websockets | Self::ParkedPolls => {
@@ -97,6 +100,7 @@ impl Workload {
             Self::PollBatches => commands::run(options, Transport::Poll, 100).await,
             Self::Streams => commands::run(options, Transport::Events, 1).await,
             Self::Websockets => commands::run(options, Transport::WebSocket, 1).await,
+            Self::Flood => flood::run(options).await,
             Self::ParkedPolls => parked_polls::run(options).await,
             Self::Idle => idle::run(options).await,
         }

@@ -40,8 +40,8 @@ pub struct Connection {
 impl Connection {
     pub fn open(&self) -> Result<Client> {
         let client = match (given(&self.url), variable("ANTEROOM_TOKEN")) {
-            (Some(url), Some(token)) => Client::new(url, &token)?,
-            (None, Some(token)) => Client::new(&self.nearby_url()?, &token)?,
+            (Some(url), Some(token)) => self.client(url, &token)?,
+            (None, Some(token)) => self.client(&self.nearby_url()?, &token)?,
             (url, None) => self.as_local_admin(url)?,
         };
         let client = client.retry_for(self.retry_for(FIRST_CONTACT));
@@ -62,6 +62,14 @@ impl Connection {
             vec![("ANTEROOM_URL", client.url().into()), ("ANTEROOM_DATA", std::path::absolute(&self.data)?.into())];
         variables.extend(given(&self.namespace).map(|name| ("ANTEROOM_NAMESPACE", name.into())));
         Ok(variables)
+    }
+
+    /// A certificate seldom names the address that the folder records, so the folder's own server is known by its copy.
+    /// A folder that we merely happen to be in vouches for no other machine that the user has named.
+    fn client(&self, url: &str, token: &str) -> Result<Client> {
+        let is_own = self.read("address").is_ok_and(|address| address.as_deref() == Some(url.trim_end_matches('/')));
+        let vouches = is_own && (is_loopback(url) || given(&self.url).is_none());
+        Ok(Client::pinned(url, token, vouches.then(|| self.data.join("certificate.der")))?)
     }
 
     fn retry_for(&self, default: Duration) -> Duration {
@@ -103,9 +111,9 @@ impl Connection {
         let Some(token) = from_variable.or(self.read("admin-token")?) else {
             return Err(Exit::Denied.because(format!("{folder} holds no admin token: set ANTEROOM_TOKEN")));
         };
-        let local = Client::new(&address, &token)?;
+        let local = self.client(&address, &token)?;
         match url {
-            Some(url) if Client::new(url, "unsent")?.url() != local.url() => Err(Exit::Denied.because(format!(
+            Some(url) if self.client(url, "unsent")?.url() != local.url() => Err(Exit::Denied.because(format!(
                 "there is no token for {url}: set ANTEROOM_TOKEN. The admin token in {folder} goes only to {address}"
             ))),
             _ => Ok(local),

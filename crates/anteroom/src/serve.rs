@@ -5,7 +5,7 @@ use std::{
     path::PathBuf,
 };
 
-use anteroom_server::{AllowList, Config, Origins, Server};
+use anteroom_server::{AllowList, Config, Origins, Server, TlsFiles};
 use bytesize::ByteSize;
 use clap::value_parser;
 use tokio::signal::unix::{SignalKind, signal};
@@ -23,6 +23,12 @@ pub struct Serve {
     /// The address to serve on
     #[arg(long, env = "ANTEROOM_LISTEN", default_value = "127.0.0.1:7117", value_name = "HOST:PORT")]
     listen: String,
+    /// Serve HTTPS with this certificate and its chain, in PEM form. Both files are read again when they change
+    #[arg(long, env = "ANTEROOM_TLS_CERT", value_name = "FILE", requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+    /// The certificate's private key, in PEM form
+    #[arg(long, env = "ANTEROOM_TLS_KEY", value_name = "FILE", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
     /// Hosts and networks that webhooks may reach though they are not public
     #[arg(long, env = "ANTEROOM_WEBHOOK_ALLOW", value_name = "HOST|CIDR,...")]
     webhook_allow: Option<AllowList>,
@@ -137,6 +143,7 @@ impl Serve {
 
         let mut config = Config::for_this_machine(self.listen, data);
         config.admin_token = std::env::var_os("ANTEROOM_ADMIN_TOKEN").map(|token| token.to_string_lossy().into_owned());
+        config.tls = self.tls_cert.zip(self.tls_key).map(|(certificate, key)| TlsFiles { certificate, key });
         set(&mut config.max_webhooks, self.max_webhooks.map(usize::from));
         // A larger payload is of no use unless a request can carry it.
         config.max_request = self.max_request.unwrap_or(config.max_request.max(2 * self.max_payload.unwrap_or(0)));

@@ -1,6 +1,6 @@
 //! The connection to one server, and the one place where calls are retried.
 
-use std::{sync::Arc, time::Duration};
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use anteroom_api::{self as api, Call, Code, IDEMPOTENCY_HEADER, NAMESPACE_HEADER, Name, Problem, Success};
 use reqwest::{
@@ -45,6 +45,13 @@ pub struct RawRequest {
 impl Client {
     /// Checks `url` and `token`. Nothing is sent until the first call.
     pub fn new(url: &str, token: &str) -> Result<Self, ConfigError> {
+        Self::pinned(url, token, None)
+    }
+
+    /// Like [`Self::new`]. Over HTTPS it accepts just the certificate in this DER file, whatever its names and issuer.
+    ///
+    /// The file is read for each new connection. A server keeps its own as `certificate.der` in its data folder.
+    pub fn pinned(url: &str, token: &str, certificate: Option<PathBuf>) -> Result<Self, ConfigError> {
         let url = Url::parse(url).map_err(|error| ConfigError::Url(format!("cannot be read ({error})")))?;
         if !matches!(url.scheme(), "http" | "https") {
             return Err(ConfigError::Url("does not start with http:// or https://".into()));
@@ -56,7 +63,7 @@ impl Client {
         let mut bearer = HeaderValue::try_from(format!("Bearer {token}")).map_err(|_| ConfigError::Token)?;
         bearer.set_sensitive(true);
         Ok(Self {
-            http: transport::connector(&url)?,
+            http: transport::connector(&url, certificate)?,
             url: url.as_str().trim_end_matches('/').into(),
             headers: Arc::new(HeaderMap::from_iter([(AUTHORIZATION, bearer)])),
             timeout: Duration::from_secs(30),

@@ -19,6 +19,7 @@
 
 mod client;
 mod error;
+mod pin;
 mod reader;
 mod retry;
 mod shortcuts;

@@ -1,12 +1,12 @@
 //! One request and its answer, without retries.
 
-use std::{error::Error as _, io, time::Duration};
+use std::{error::Error as _, io, path::PathBuf, time::Duration};
 
 use anteroom_api::{Code, Problem};
 use reqwest::{Request, Response, StatusCode, header};
 use url::{Host, Url};
 
-use crate::{ConfigError, Error};
+use crate::{ConfigError, Error, pin};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// Below the idle limit of servers and proxies, so that no request meets a connection just as it is being closed.
@@ -22,7 +22,7 @@ pub fn is_loopback(url: &str) -> bool {
     })
 }
 
-pub(crate) fn connector(url: &Url) -> Result<reqwest::Client, ConfigError> {
+pub(crate) fn connector(url: &Url, pinned: Option<PathBuf>) -> Result<reqwest::Client, ConfigError> {
     // This fails only if the program has chosen a provider already, which then serves us too.
     #[allow(deprecated, reason = "ring has no post-quantum key exchange, but is the one provider of this project")]
     let _ = rustls::crypto::ring::default_provider().install_default();
@@ -35,6 +35,8 @@ pub(crate) fn connector(url: &Url) -> Result<reqwest::Client, ConfigError> {
     if url.scheme() == "http" {
         // Loading the system's certificates takes time, and fails where there are none.
         builder = builder.tls_certs_only([]);
+    } else if let Some(file) = pinned {
+        builder = builder.tls_backend_preconfigured(pin::only(file));
     }
     if is_loopback(url.as_str()) {
         builder = builder.no_proxy();

@@ -25,6 +25,7 @@ mod transfer;
 
 pub use base::{
     Draft, Limits, Op,
+    catch_up::CatchUp,
     clock::Now,
     draft::Source,
     list::page,

@@ -5,12 +5,14 @@ use std::path::PathBuf;
 use anteroom_core::Limits;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use crate::Origins;
+use crate::{Origins, TlsFiles};
 
 #[derive(Clone)]
 pub struct Config {
     /// A host and port. Port 0 picks a free one.
     pub listen: String,
+    /// With these the server speaks HTTPS alone.
+    pub tls: Option<TlsFiles>,
     pub data: PathBuf,
     /// Without one, a token is made and kept in the data folder.
     pub admin_token: Option<String>,
@@ -42,6 +44,7 @@ impl Config {
         let max_waiting = Self::waiting_share(max_connections);
         Self {
             listen,
+            tls: None,
             data,
             admin_token: None,
             cors_origins: Origins::default(),

@@ -41,6 +41,10 @@ impl DataFolder {
         self.path.join("namespaces")
     }
 
+    pub fn certificate(&self) -> PathBuf {
+        self.path.join("certificate.der")
+    }
+
     /// The token kept here, which is made on first use.
     pub fn admin_token(&self) -> Result<String, StartError> {
         let path = self.path.join(ADMIN_TOKEN);

@@ -6,9 +6,11 @@ mod engine;
 mod http;
 mod namespaces;
 mod server;
+mod tls;
 mod webhooks;
 
 pub use anteroom_core::{AllowList, Limits};
 pub use config::Config;
 pub use http::Origins;
 pub use server::{Server, StartError};
+pub use tls::TlsFiles;

@@ -16,6 +16,7 @@ use crate::{
     data_folder::DataFolder,
     http::{self, App},
     namespaces::Namespaces,
+    tls::Tls,
 };
 
 const MIN_ADMIN_TOKEN: usize = 16;
@@ -34,6 +35,8 @@ pub enum StartError {
     Listen { address: String, cause: io::Error },
     #[error("the admin token must have at least {MIN_ADMIN_TOKEN} characters, all of them visible ASCII")]
     WeakAdminToken,
+    #[error("{0}")]
+    Tls(String),
     #[error(transparent)]
     Store(#[from] StoreError),
 }
@@ -41,6 +44,7 @@ pub enum StartError {
 /// A server that has loaded its data and is listening.
 pub struct Server {
     listener: TcpListener,
+    tls: Option<Tls>,
     url: String,
     console_link: String,
     app: Arc<App>,
@@ -54,6 +58,7 @@ impl Server {
         if admin_token.len() < MIN_ADMIN_TOKEN || !admin_token.bytes().all(|byte| byte.is_ascii_graphic()) {
             return Err(StartError::WeakAdminToken);
         }
+        let tls = config.tls.clone().map(|files| Tls::load(files, folder.certificate())).transpose()?;
         // Before the load, so that a taken port is reported at once and early clients wait instead of failing.
         let (listener, address) = listen(&config.listen)
             .await
@@ -61,11 +66,11 @@ impl Server {
         let store = Arc::new(SqliteStore::open(&folder.namespaces())?);
         let namespaces = Namespaces::load(store, &config).await?;
 
-        let url = format!("http://{}", reachable(address));
+        let url = format!("{}://{}", if tls.is_some() { "https" } else { "http" }, reachable(address));
         folder.record_address(&url)?;
         let token: String = url::form_urlencoded::byte_serialize(admin_token.as_bytes()).collect();
         let console_link = format!("{url}/console#token={token}");
-        Ok(Self { listener, url, console_link, app: Arc::new(App::new(&config, &admin_token, namespaces)), folder })
+        Ok(Self { listener, tls, url, console_link, app: Arc::new(App::new(&config, &admin_token, namespaces)), folder })
     }
 
     /// Where programs on this machine reach the server.
@@ -80,10 +85,10 @@ impl Server {
 
     /// Serves until `stop`. Then answers the waiting requests, lets the others finish, and stores what is left.
     pub async fn run(self, stop: impl Future<Output = ()>) {
-        let Self { listener, url, app, folder, .. } = self;
+        let Self { listener, tls, url, app, folder, .. } = self;
         tracing::info!("serving on {url}");
         tokio::select! {
-            () = http::accept(listener, Arc::clone(&app)) => {}
+            () = http::accept(listener, tls, Arc::clone(&app)) => {}
             () = stop => {}
         }
         tracing::info!("stopping");

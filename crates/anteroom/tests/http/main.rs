@@ -14,6 +14,7 @@ mod routes;
 mod shutdown;
 mod starting;
 mod support;
+mod tls;
 mod tokens;
 mod waiting;
 mod webhooks;

@@ -1,5 +1,6 @@
 //! The mechanism that every noun shares.
 
+pub mod catch_up;
 pub mod clock;
 pub mod deadlines;
 pub mod draft;

@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// All that is kept of a token. Comparing two takes a time that tells an attacker nothing about the token itself.
-#[derive(Clone, Copy, PartialEq, Eq, Encode, Decode, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Encode, Decode, Serialize, Deserialize)]
 #[cbor(transparent)]
 pub struct TokenHash(#[cbor(n(0), with = "minicbor::bytes")] [u8; 32]);
 
@@ -29,7 +29,7 @@ impl TokenHash {
 }
 
 /// Who a request claims to be from.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Hash)]
 pub enum Credential {
     /// The server has checked the admin token, or is calling by itself.
     Admin,

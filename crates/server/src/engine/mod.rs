@@ -8,7 +8,7 @@ mod pending;
 mod recent_packs;
 mod shared;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 mod timer;
 
 use std::{

@@ -22,7 +22,7 @@ enum Fault {
     Held(mpsc::Sender<()>, mpsc::Receiver<()>),
 }
 
-struct FaultyLog {
+pub struct FaultyLog {
     real: Arc<dyn Log>,
     next_fault: Mutex<Option<Fault>>,
 }
@@ -56,7 +56,7 @@ impl Log for FaultyLog {
     }
 }
 
-fn start() -> (Arc<Engine>, Arc<FaultyLog>, tempfile::TempDir) {
+pub fn start() -> (Arc<Engine>, Arc<FaultyLog>, tempfile::TempDir) {
     let folder = tempfile::tempdir().unwrap();
     let real = SqliteStore::open(folder.path()).unwrap().open("default").unwrap();
     let log = Arc::new(FaultyLog { real, next_fault: Mutex::new(None) });

@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use anteroom_api::{Code, Problem};
 use anteroom_core::Credential;
-use http_body_util::BodyExt;
-use hyper::body::{Body as _, Incoming};
+use bytes::Bytes;
+use http_body_util::{BodyExt, Either, Full};
+use hyper::body::Body as _;
 use tokio::time::timeout;
 
 use super::budget::{Budget, Room};
@@ -17,14 +18,17 @@ const LARGEST_AT_ONCE: usize = 16;
 const SHARES: usize = 2;
 const READ_TIMEOUT: Duration = Duration::from_secs(60);
 
+/// A request's body: all there already, or still to come through hyper.
+pub type Incoming = Either<Full<Bytes>, hyper::body::Incoming>;
+
 pub struct Bodies {
     max_bytes: usize,
     room: Budget,
 }
 
 pub struct Body {
-    pub bytes: Vec<u8>,
-    room: Vec<Room>,
+    pub bytes: Bytes,
+    _room: Vec<Room>,
 }
 
 impl Bodies {
@@ -40,34 +44,37 @@ impl Bodies {
         if let Some(bytes) = body.size_hint().upper().filter(|bytes| *bytes > self.max_bytes as u64) {
             return Err(self.too_large(&bytes.to_string()));
         }
-        timeout(READ_TIMEOUT, self.collect(body, sender)).await.map_err(|_| {
+        if let Either::Left(whole) = body {
+            return Ok(Body { bytes: std::mem::take(whole).into_inner().unwrap_or_default(), _room: Vec::new() });
+        }
+        Box::pin(timeout(READ_TIMEOUT, self.collect(body, sender))).await.map_err(|_| {
             Problem::new(Code::RequestTimeout, format!("the body did not arrive within {} s", READ_TIMEOUT.as_secs()))
         })?
     }
 
     /// Takes room as bytes arrive, so that a client cannot reserve it by merely announcing them.
     async fn collect(&self, incoming: &mut Incoming, sender: &Credential) -> Result<Body, Problem> {
-        let mut body = Body { bytes: Vec::new(), room: Vec::new() };
+        let (mut bytes, mut taken) = (Vec::new(), Vec::new());
         while !incoming.is_end_stream()
             && let Some(frame) = incoming.frame().await
         {
             let frame =
                 frame.map_err(|error| Problem::new(Code::Malformed, format!("the body cannot be read: {error}")))?;
             let Some(chunk) = frame.data_ref() else { continue };
-            let length = body.bytes.len() + chunk.len();
+            let length = bytes.len() + chunk.len();
             if length > self.max_bytes {
                 return Err(self.too_large(&format!("over {}", self.max_bytes)));
             }
-            if length as u64 > SMALL_BYTES && length > body.bytes.capacity() {
-                let (had, capacity) = (body.bytes.capacity(), length.max(2 * body.bytes.len()).min(self.max_bytes));
+            if length as u64 > SMALL_BYTES && length > bytes.capacity() {
+                let (had, capacity) = (bytes.capacity(), length.max(2 * bytes.len()).min(self.max_bytes));
                 let room = self.room.try_take(sender, capacity - had);
                 let overloaded = || Problem::new(Code::Overloaded, "too many large requests are being read; try again");
-                body.room.push(room.ok_or_else(overloaded)?);
-                body.bytes.reserve_exact(capacity - body.bytes.len());
+                taken.push(room.ok_or_else(overloaded)?);
+                bytes.reserve_exact(capacity - bytes.len());
             }
-            body.bytes.extend_from_slice(chunk);
+            bytes.extend_from_slice(chunk);
         }
-        Ok(body)
+        Ok(Body { bytes: bytes.into(), _room: taken })
     }
 
     fn too_large(&self, bytes: &str) -> Problem {

@@ -1,10 +1,6 @@
 //! Making a call for a client, within the limits on waiting requests and on answers that are not yet sent.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, atomic::Ordering::Relaxed},
-    time::Instant,
-};
+use std::{collections::HashMap, sync::Arc};
 
 use anteroom_api::{Code, Duration, Id, Problem};
 use anteroom_core::{Credential, Op, Request};
@@ -13,8 +9,8 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::{
     budget::{Budget, Room},
-    connection::BRISK,
     line::Line,
+    turns::Turns,
 };
 use crate::engine::{Answered, Engine};
 
@@ -30,6 +26,7 @@ pub struct Calling {
     /// The open streams of each token. The core does not see those that are being written to.
     streams: Mutex<HashMap<Id, usize>>,
     unsent: Budget,
+    pub turns: Turns,
 }
 
 /// An answer, and the room that its bytes must keep until they are sent.
@@ -37,13 +34,11 @@ pub type Outcome<A> = Result<(Answered<A>, Option<Room>), Problem>;
 
 struct Waiting {
     line: Arc<Line>,
-    since: Instant,
     _permit: Option<OwnedSemaphorePermit>,
 }
 
 impl Drop for Waiting {
     fn drop(&mut self) {
-        self.line.is_brisk.store(self.since.elapsed() < BRISK, Relaxed);
         self.line.note_activity();
     }
 }
@@ -69,7 +64,12 @@ impl Drop for Seat {
 impl Calling {
     pub fn new(max_waiting: usize) -> Arc<Self> {
         let waiting = Arc::new(Semaphore::new(max_waiting.min(Semaphore::MAX_PERMITS)));
-        Arc::new(Self { waiting, streams: Mutex::default(), unsent: Budget::new(UNSENT_BYTES, SHARES) })
+        Arc::new(Self {
+            waiting,
+            streams: Mutex::default(),
+            unsent: Budget::new(UNSENT_BYTES, SHARES),
+            turns: Turns::new(),
+        })
     }
 
     fn permit(&self) -> Result<OwnedSemaphorePermit, Problem> {
@@ -119,7 +119,7 @@ impl Calling {
         let pending = engine.submit(request)?;
         let waiting = pending.is_parked().then(|| {
             line.note_waiting();
-            Waiting { line: Arc::clone(line), since: Instant::now(), _permit }
+            Waiting { line: Arc::clone(line), _permit }
         });
         Ok(pending.answer_within(move |bytes| {
             drop(waiting);

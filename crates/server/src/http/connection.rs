@@ -1,32 +1,37 @@
 //! Accepting connections, and serving each until it closes.
 //!
-//! hyper's buffers take 16 KiB a connection. So a socket is given to hyper only once it has sent something, and is
-//! taken away again while a GET waits.
+//! A connection has no buffers of its own while it is idle or waits. It goes to hyper, whose buffers take 16 KiB, only
+//! for what [`direct`] cannot do, and is taken away again when a GET waits.
 
 use std::{
     convert::Infallible,
     future::poll_fn,
     pin::{Pin, pin},
     sync::{Arc, atomic::Ordering::Relaxed},
-    task::Poll,
+    task::{Context, Poll},
     time::Duration,
 };
 
-use http::{Version, header::CONNECTION, request::Parts};
+use bytes::{Bytes, buf::Chain};
+use futures_util::{FutureExt, future::BoxFuture};
+use http_body_util::Either;
 use hyper::{server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use parking_lot::Mutex;
 use tokio::{
-    net::{TcpListener, TcpStream},
-    time::timeout,
+    io::{AsyncRead, AsyncWriteExt},
+    net::TcpListener,
+    time::{Instant, sleep, timeout},
 };
 
 use super::{
     App,
     answer::Response,
-    line::{Line, Lines, Place, Takeover},
+    direct::{self, Manner},
+    line::{Line, Lines, Place, Speak, Takeover},
     socket::Socket,
 };
+use crate::tls::Tls;
 
 /// How long a connection may be idle or take over its headers. Above the 60 s for which proxies keep theirs.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(75);
@@ -34,18 +39,39 @@ const MAX_HEADER_BYTES: usize = 32 << 10;
 /// How long the rest of a refused body is read and dropped.
 const LINGER: Duration = Duration::from_secs(2);
 
-/// For a wait shorter than this, giving up hyper's buffers and making new ones is not worth the time.
-pub const BRISK: Duration = Duration::from_millis(250);
+/// What a connection does next.
+enum Next<'a> {
+    Read,
+    Await(BoxFuture<'a, Response>, Manner),
+    Write {
+        bytes: Chain<Bytes, Bytes>,
+        closes: bool,
+    },
+    /// With the response to the first request that hyper will read, if that is a stand-in.
+    Hyper(Option<Box<Response>>),
+    Upgrade(Speak),
+    Close,
+}
+
+impl From<Takeover> for Next<'_> {
+    fn from(takeover: Takeover) -> Self {
+        match takeover {
+            Takeover::Park { response, manner } => Self::Await(response, manner),
+            Takeover::Upgrade(speak) => Self::Upgrade(speak),
+        }
+    }
+}
 
 /// Never returns.
-pub async fn accept(listener: TcpListener, app: Arc<App>) {
+pub async fn accept(listener: TcpListener, tls: Option<Tls>, app: Arc<App>) {
     let lines = Lines::new(app.max_connections);
     loop {
         match listener.accept().await {
             Ok((stream, _)) => {
                 let place = lines.admit().await;
                 let line = Arc::clone(&place.line);
-                let task = app.namespaces.shared().tasks.spawn(serve(stream, Arc::clone(&app), place));
+                let opening = Box::pin(Socket::open(stream, tls.as_ref().map(Tls::acceptor), Arc::clone(&line)));
+                let task = app.namespaces.shared().tasks.spawn(serve(opening, Arc::clone(&app), place));
                 line.task.get_or_init(|| task.abort_handle());
             }
             Err(error) => {
@@ -58,40 +84,86 @@ pub async fn accept(listener: TcpListener, app: Arc<App>) {
 }
 
 /// This future is most of what a waiting client costs, so its large parts are boxed.
-async fn serve(stream: TcpStream, app: Arc<App>, place: Place) {
-    let mut socket = Socket::new(stream, Arc::clone(&place.line));
+async fn serve(opening: impl Future<Output = Option<Socket>>, app: Arc<App>, place: Place) {
     let stopping = &app.namespaces.shared().stopping;
-    if Box::pin(stopping.run_until_cancelled(timeout(HEADER_TIMEOUT, socket.hears()))).await != Some(Ok(true)) {
+    let Some(Ok(Some(mut socket))) = Box::pin(stopping.run_until_cancelled(timeout(HEADER_TIMEOUT, opening))).await
+    else {
         return;
-    }
-    let mut owed = None;
+    };
+    let (line, mut next) = (&place.line, Next::Read);
+    let (mut stop, mut idle) = (pin!(stopping.cancelled()), pin!(sleep(HEADER_TIMEOUT)));
     loop {
-        let takeover = Box::pin(speak_http(&mut socket, owed.take(), &app, &place.line)).await;
-        match takeover {
-            None => return,
-            Some(Takeover::Upgrade(speak)) => return speak(socket).await,
-            Some(Takeover::Park { response, stand_in }) => {
-                socket.put_back(&stand_in);
-                drop(stand_in);
-                tokio::select! {
-                    biased;
-                    response = response => owed = Some(Box::new(response)),
-                    () = socket.leaves(MAX_HEADER_BYTES) => return,
+        next = match next {
+            Next::Read => tokio::select! {
+                biased;
+                is_there = poll_fn(|cx| socket.poll_unread(cx)) => {
+                    if is_there { begin(&mut socket, &app, line) } else { Next::Close }
                 }
+                () = &mut stop => Next::Close,
+                // Left to ring too early, since moving it with each request costs more.
+                () = &mut idle => HEADER_TIMEOUT.checked_sub(line.silence()).map_or(Next::Close, |left| {
+                    idle.as_mut().reset(Instant::now() + left);
+                    Next::Read
+                }),
+            },
+            Next::Await(ref mut response, manner) => {
+                poll_fn(|cx| poll_response(cx, response, manner, &mut socket, &app, line)).await
             }
-        }
+            Next::Write { ref mut bytes, closes } => {
+                if socket.write_all_buf(bytes).await.is_err() || socket.flush().await.is_err() {
+                    return;
+                }
+                if closes {
+                    return Box::pin(close(&mut socket, &app)).await;
+                }
+                Next::Read
+            }
+            Next::Hyper(owed) => {
+                Box::pin(speak_http(&mut socket, owed, &app, line)).await.map_or(Next::Close, Next::from)
+            }
+            Next::Upgrade(speak) => return speak(socket).await,
+            Next::Close => return,
+        };
     }
 }
 
-/// A request with all of `head` that bears on how hyper sends the response.
-pub fn stand_in(head: &Parts) -> Vec<u8> {
-    let mut request =
-        Vec::from(if head.version == Version::HTTP_10 { "GET / HTTP/1.0\r\n" } else { "GET / HTTP/1.1\r\n" });
-    for value in head.headers.get_all(CONNECTION) {
-        request.extend([b"connection: ", value.as_bytes(), b"\r\n"].concat());
+fn begin<'a>(socket: &mut Socket, app: &'a Arc<App>, line: &'a Arc<Line>) -> Next<'a> {
+    let Some(request) = direct::take_request(&mut socket.unread) else { return Next::Hyper(None) };
+    let manner = Manner::of(request.version(), request.headers());
+    Next::Await(app.serve(request, line).boxed(), manner)
+}
+
+fn poll_response(
+    cx: &mut Context<'_>,
+    response: &mut BoxFuture<'_, Response>,
+    mut manner: Manner,
+    socket: &mut Socket,
+    app: &App,
+    line: &Line,
+) -> Poll<Next<'static>> {
+    let Poll::Ready(response) = response.poll_unpin(cx) else {
+        return match line.takeover() {
+            Some(takeover) => Poll::Ready(takeover.into()),
+            None => socket.poll_leaving(cx, MAX_HEADER_BYTES).map(|()| Next::Close),
+        };
+    };
+    manner.closes |= direct::says(response.headers(), "close") || app.namespaces.shared().stopping.is_cancelled();
+    Poll::Ready(match response.into_parts() {
+        (head, Either::Left(body)) => {
+            let bytes = direct::encode(&head, body.into_inner().unwrap_or_default(), manner);
+            Next::Write { bytes, closes: manner.closes }
+        }
+        (head, streamed) => {
+            socket.put_back(manner.stand_in().as_bytes());
+            Next::Hyper(Some(Box::new(Response::from_parts(head, streamed))))
+        }
+    })
+}
+
+async fn close(socket: &mut Socket, app: &App) {
+    if matches!(timeout(LINGER, socket.shutdown()).await, Ok(Ok(()))) {
+        app.namespaces.shared().stopping.run_until_cancelled(linger(socket)).await;
     }
-    request.extend(b"\r\n");
-    request
 }
 
 /// Serves requests until the connection ends or one takes it over. `owed` is the response to the first.
@@ -102,12 +174,12 @@ async fn speak_http(
     line: &Arc<Line>,
 ) -> Option<Takeover> {
     let (owed, stopping) = (Mutex::new(owed), app.namespaces.shared().stopping.child_token());
-    let service = service_fn(|request| {
+    let service = service_fn(|request: http::Request<_>| {
         let owed = owed.lock().take();
         async {
             Ok::<_, Infallible>(match owed {
                 Some(response) => *response,
-                None => app.serve(request, line).await,
+                None => app.serve(request.map(Either::Right), line).await,
             })
         }
     });
@@ -146,6 +218,6 @@ async fn speak_http(
 }
 
 /// Closing with unread bytes resets the connection, and the client might never see why it was refused.
-pub async fn linger(socket: &mut Socket) {
+pub async fn linger(socket: &mut (impl AsyncRead + Unpin)) {
     let _ = timeout(LINGER, tokio::io::copy(socket, &mut tokio::io::sink())).await;
 }

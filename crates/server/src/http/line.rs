@@ -16,7 +16,7 @@ use tokio::{
     task::AbortHandle,
 };
 
-use super::{answer::Response, socket::Socket};
+use super::{answer::Response, direct::Manner, socket::Socket};
 
 const WAITING: u64 = u64::MAX;
 /// A connection has this long for each request before it may have to make way.
@@ -27,21 +27,24 @@ pub struct Line {
     /// When it last began a request or ended a wait, in microseconds after `epoch`; or `WAITING`.
     active_at: AtomicU64,
     epoch: Instant,
-    /// Whether its last wait was short, so that the next is likely to be.
-    pub is_brisk: AtomicBool,
     /// Whether the last write has to be tried again.
     pub is_blocked: AtomicBool,
     takeover: Mutex<Option<Takeover>>,
     pub task: OnceLock<AbortHandle>,
 }
 
-/// A request that goes on without hyper.
+/// A request that goes on without hyper, and without its own head and body.
 pub enum Takeover {
-    /// Waits for its response. `stand_in` is a request to which hyper would send that in the same way.
-    Park { response: BoxFuture<'static, Response>, stand_in: Vec<u8> },
-    /// Speaks another protocol for the rest of the connection.
-    Upgrade(Box<dyn FnOnce(Socket) -> BoxFuture<'static, ()> + Send>),
+    /// Waits for its response.
+    Park {
+        response: BoxFuture<'static, Response>,
+        manner: Manner,
+    },
+    Upgrade(Speak),
 }
+
+/// Speaks another protocol for the rest of the connection.
+pub type Speak = Box<dyn FnOnce(Socket) -> BoxFuture<'static, ()> + Send>;
 
 impl Line {
     fn now(&self) -> u64 {
@@ -57,11 +60,16 @@ impl Line {
         self.active_at.store(WAITING, Relaxed);
     }
 
+    /// How long ago its last activity was.
+    pub fn silence(&self) -> Duration {
+        Duration::from_micros(self.now().saturating_sub(self.active_at.load(Relaxed)))
+    }
+
     pub fn is_waiting(&self) -> bool {
         self.active_at.load(Relaxed) == WAITING
     }
 
-    /// Never returns: the connection's task drops hyper, and with it the request that asked.
+    /// Never returns: the connection's task drops the request that asked.
     pub async fn hand_over<T>(&self, takeover: Takeover) -> T {
         *self.takeover.lock() = Some(takeover);
         std::future::pending().await
@@ -104,7 +112,6 @@ impl Lines {
         let line = Arc::new(Line {
             active_at: AtomicU64::new(0),
             epoch: self.epoch,
-            is_brisk: AtomicBool::new(false),
             is_blocked: AtomicBool::new(false),
             takeover: Mutex::new(None),
             task: OnceLock::new(),

@@ -7,6 +7,7 @@ mod calling;
 mod connection;
 mod cors;
 mod credentials;
+mod direct;
 mod history_csv;
 mod line;
 mod metrics;
@@ -17,8 +18,9 @@ mod pass_check;
 mod routes;
 mod socket;
 mod streams;
+mod turns;
 
-use std::sync::{Arc, atomic::Ordering::Relaxed};
+use std::sync::Arc;
 
 use anteroom_api::{Code, Problem};
 use anteroom_core::{Credential, TokenHash};
@@ -26,12 +28,13 @@ pub use connection::accept;
 pub use cors::Origins;
 use futures_util::FutureExt;
 use http::{HeaderValue, Method, header::CONNECTION, request::Parts};
-use hyper::body::{Body as _, Incoming};
+use hyper::body::Body as _;
 
 use self::{
     answer::Response,
-    body::{Bodies, Body},
+    body::{Bodies, Body, Incoming},
     calling::Calling,
+    direct::Manner,
     line::{Line, Takeover},
     routes::{Answering, Routes},
 };
@@ -97,18 +100,12 @@ impl App {
                 return cors.mark(logged("refused", response));
             }
         };
-        let mut response =
+        let response =
             answering.map(move |outcome| cors.mark(logged(call, outcome.unwrap_or_else(|why| answer::problem(&why)))));
         // A waiting request should hold on to as little as it can.
         if line.is_waiting() && head.method == Method::GET {
-            if line.is_brisk.load(Relaxed)
-                && let Ok(response) = tokio::time::timeout(connection::BRISK, &mut response).await
-            {
-                return response;
-            }
-            return line
-                .hand_over(Takeover::Park { response: response.boxed(), stand_in: connection::stand_in(&head) })
-                .await;
+            let manner = Manner::of(head.version, &head.headers);
+            return line.hand_over(Takeover::Park { response: response.boxed(), manner }).await;
         }
         drop((head, body));
         response.await
@@ -133,7 +130,8 @@ impl App {
             let params: Vec<&str> = params.iter().map(AsRef::as_ref).collect();
             let admitted =
                 Admitted { app: self, engine: &engine, line, credential, head, params: &params, body: bytes };
-            Ok((route.call, (route.handle)(&admitted)?))
+            let handle = || (route.handle)(&admitted);
+            Ok((route.call, self.calling.turns.take(&engine, &credential, bytes.len(), handle).await?))
         };
         submitted.await.map_err(|problem: Problem| match engine.authenticate(&credential) {
             Err(refusal) if refusal.code == Code::Unauthorized => refusal,

@@ -1,41 +1,54 @@
-//! A connection's socket. It can be given bytes to read again, and gives up on a peer that takes none.
+//! A connection's socket, with or without TLS. It can be given bytes to read again, and gives up on a peer that takes none.
 
 use std::{
     io::{self, IoSlice},
+    mem::MaybeUninit,
     pin::Pin,
     sync::{Arc, atomic::Ordering::Relaxed},
     task::{Context, Poll, ready},
     time::Duration,
 };
 
+use anteroom_api::{Code, Problem};
 use bytes::Bytes;
 use tokio::{
-    io::{AsyncRead, AsyncWrite, ReadBuf},
+    io::{AsyncRead, AsyncWrite, AsyncWriteExt, ReadBuf},
     net::TcpStream,
     time::Sleep,
 };
+use tokio_rustls::{TlsAcceptor, server::TlsStream};
+use tokio_util::either::Either;
 
-use super::line::Line;
+use super::{connection::linger, line::Line};
 
 const WRITE_TIMEOUT: Duration = Duration::from_secs(30);
+/// The most that is read ahead at once.
+const READ_BYTES: usize = 16 << 10;
+/// The first byte that every TLS client sends.
+const TLS_HANDSHAKE: u8 = 22;
 
 pub struct Socket {
-    stream: TcpStream,
+    stream: Either<TcpStream, Box<TlsStream<TcpStream>>>,
     /// Read before anything from the stream.
-    unread: Bytes,
+    pub unread: Bytes,
     /// Runs while writes are blocked.
     stall: Option<Pin<Box<Sleep>>>,
     line: Arc<Line>,
 }
 
 impl Socket {
-    pub fn new(stream: TcpStream, line: Arc<Line>) -> Self {
+    /// `None` if the peer must shake hands, and does not.
+    pub async fn open(stream: TcpStream, tls: Option<TlsAcceptor>, line: Arc<Line>) -> Option<Self> {
         // If these fail the connection is dead, which its first read will show.
         let _ = stream.set_nodelay(true);
         // A ping on a dead line fits in the kernel's buffer, and would otherwise be sent again for a quarter of an hour.
         #[cfg(target_os = "linux")]
         let _ = rustix::net::sockopt::set_tcp_user_timeout(&stream, WRITE_TIMEOUT.as_millis() as u32);
-        Self { stream, unread: Bytes::new(), stall: None, line }
+        let stream = match tls {
+            None => Either::Left(stream),
+            Some(tls) => Either::Right(Box::new(Box::pin(shake_hands(stream, tls)).await?)),
+        };
+        Some(Self { stream, unread: Bytes::new(), stall: None, line })
     }
 
     /// Copies them, so that the large buffer which they are part of can go.
@@ -45,32 +58,36 @@ impl Socket {
         }
     }
 
-    /// Waits until the peer has sent something or has left. Returns whether it is still there.
-    pub async fn hears(&self) -> bool {
-        let peek = |cx: &mut Context<'_>| self.stream.poll_peek(cx, &mut ReadBuf::new(&mut [0]));
-        matches!(std::future::poll_fn(peek).await, Ok(1..))
+    /// Adds what has arrived to the unread bytes. Returns whether the peer is still there.
+    fn poll_more(&mut self, cx: &mut Context<'_>) -> Poll<bool> {
+        let mut bytes = [MaybeUninit::uninit(); READ_BYTES];
+        let mut buffer = ReadBuf::uninit(&mut bytes);
+        let is_there =
+            ready!(Pin::new(&mut self.stream).poll_read(cx, &mut buffer)).is_ok() && !buffer.filled().is_empty();
+        let mut unread = Vec::from(std::mem::take(&mut self.unread));
+        unread.extend_from_slice(buffer.filled());
+        self.unread = unread.into();
+        Poll::Ready(is_there)
+    }
+
+    /// Waits until there are unread bytes. Returns `false` if the peer leaves instead.
+    pub fn poll_unread(&mut self, cx: &mut Context<'_>) -> Poll<bool> {
+        if self.unread.is_empty() { self.poll_more(cx) } else { Poll::Ready(true) }
     }
 
     /// Waits until the peer has left, and keeps what it sends meanwhile to be read later.
     ///
-    /// One that sends more than `most` counts as gone, since its leaving could no longer be seen.
-    pub fn leaves(&mut self, most: usize) -> impl Future<Output = ()> {
-        std::future::poll_fn(move |cx| {
-            loop {
-                let mut bytes = [0; 1024];
-                let mut buffer = ReadBuf::new(&mut bytes);
-                let read = ready!(Pin::new(&mut self.stream).poll_read(cx, &mut buffer));
-                if read.is_err() || buffer.filled().is_empty() || self.unread.len() + buffer.filled().len() > most {
-                    return Poll::Ready(());
-                }
-                let mut unread = Vec::from(std::mem::take(&mut self.unread));
-                unread.extend(buffer.filled());
-                self.unread = unread.into();
+    /// Past `most` bytes its leaving can no longer be seen, so a peer whose request is waiting then counts as gone.
+    pub fn poll_leaving(&mut self, cx: &mut Context<'_>, most: usize) -> Poll<()> {
+        while self.unread.len() <= most {
+            if !ready!(self.poll_more(cx)) {
+                return Poll::Ready(());
             }
-        })
+        }
+        if self.line.is_waiting() { Poll::Ready(()) } else { Poll::Pending }
     }
 
-    fn watch(&mut self, cx: &mut Context<'_>, written: Poll<io::Result<usize>>) -> Poll<io::Result<usize>> {
+    fn watch<T>(&mut self, cx: &mut Context<'_>, written: Poll<io::Result<T>>) -> Poll<io::Result<T>> {
         self.line.is_blocked.store(written.is_pending(), Relaxed);
         if written.is_ready() {
             self.stall = None;
@@ -79,6 +96,20 @@ impl Socket {
         ready!(self.stall.get_or_insert_with(|| Box::pin(tokio::time::sleep(WRITE_TIMEOUT))).as_mut().poll(cx));
         Poll::Ready(Err(io::ErrorKind::TimedOut.into()))
     }
+}
+
+async fn shake_hands(mut stream: TcpStream, tls: TlsAcceptor) -> Option<TlsStream<TcpStream>> {
+    let mut first = [0];
+    stream.peek(&mut first).await.ok()?;
+    if first == [TLS_HANDSHAKE] {
+        return tls.accept(stream).await.inspect_err(|error| tracing::debug!(%error, "no TLS handshake")).ok();
+    }
+    let problem = Problem::new(Code::Malformed, "this port speaks TLS: use https:// in place of http://");
+    let body = serde_json::to_string(&problem).expect("problems are plain data");
+    let head = "HTTP/1.1 400 Bad Request\r\ncontent-type: application/problem+json\r\nconnection: close";
+    stream.write_all(format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len()).as_bytes()).await.ok()?;
+    linger(&mut stream).await;
+    None
 }
 
 impl AsyncRead for Socket {
@@ -112,7 +143,10 @@ impl AsyncWrite for Socket {
     }
 
     fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_flush(cx)
+        // TLS takes bytes that it cannot send yet, so there it is the flush that blocks.
+        let Either::Right(stream) = &mut self.stream else { return Poll::Ready(Ok(())) };
+        let flushed = Pin::new(stream).poll_flush(cx);
+        self.watch(cx, flushed)
     }
 
     fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {

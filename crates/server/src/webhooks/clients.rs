@@ -33,9 +33,7 @@ impl Clients {
         if let Some(client) = slot.get() {
             return Ok(client);
         }
-        // This fails only if a provider has been chosen already, which then serves.
-        #[allow(deprecated, reason = "ring has no post-quantum key exchange, but is the one provider of this project")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
+        crate::tls::provider();
         let builder = Client::builder()
             .user_agent(concat!("Anteroom/", env!("CARGO_PKG_VERSION")))
             .dns_resolver(CheckingResolver(Arc::clone(&self.limits)))

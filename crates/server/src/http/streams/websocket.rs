@@ -199,7 +199,11 @@ impl Conversation {
                 frame = input.next(), if acks.len() < OPEN_ACKS => {
                     self.unanswered.store(0, Relaxed);
                     match frame.ok_or(End::Gone)?? {
-                        frame @ (Message::Text(_) | Message::Binary(_)) => acks.push(self.acknowledge(&frame.into_data())?),
+                        frame @ (Message::Text(_) | Message::Binary(_)) => {
+                            let (Session { calling, engine, credential, .. }, frame) = (&self.session, frame.into_data());
+                            let acked = calling.turns.take(engine, credential, frame.len(), || self.acknowledge(&frame)).await?;
+                            acks.push(acked);
+                        }
                         Message::Close(_) => return Ok(()),
                         Message::Ping(_) if !self.session.line.is_blocked.load(Relaxed) => unsent_pongs = 0,
                         Message::Ping(_) if unsent_pongs == UNSENT_PONGS => return Err(End::Gone),
