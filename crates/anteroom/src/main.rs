@@ -86,6 +86,9 @@ impl Cli {
 }
 
 fn main() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|word| word == anteroom_preview::CHILD_COMMAND) {
+        return anteroom_preview::run_child();
+    }
     let Cli { command, connection, json } = Cli::read();
     let outcome = match command {
         Command::Serve(serve) => serve.run(connection.data),

@@ -1,0 +1,57 @@
+//! Settings, and where LibreOffice is.
+
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+pub(crate) const NO_OFFICE: &str = "LibreOffice is not installed on the server. Install it (on Debian or Ubuntu: \
+    apt-get install libreoffice-writer libreoffice-calc libreoffice-impress), or name its folder with --libreoffice, \
+    and start the server again.";
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// A folder for temporary files, which nothing else may use: it is emptied at the start and removed at the end.
+    pub scratch: PathBuf,
+    /// How many files are converted at once.
+    pub converters: usize,
+    /// The most bytes that one child may have resident.
+    pub memory: u64,
+    /// If set, and the system has no sandbox, nothing is converted.
+    pub sandbox: bool,
+    /// LibreOffice's folder, if it is not in one of the usual places.
+    pub office: Option<PathBuf>,
+    /// How long a child stays without work.
+    pub idle: Duration,
+    /// The binary to run as a child.
+    pub program: PathBuf,
+}
+
+impl Options {
+    pub fn new(scratch: PathBuf) -> Self {
+        // This name still leads to the running binary after an upgrade has replaced the file.
+        let running = Path::new("/proc/self/exe");
+        Self {
+            scratch,
+            converters: cores(),
+            memory: 2 << 30,
+            sandbox: true,
+            office: None,
+            idle: Duration::from_secs(300),
+            program: if running.exists() { running.into() } else { std::env::current_exe().unwrap_or_default() },
+        }
+    }
+
+    /// The folder that holds LibreOffice's libraries.
+    pub fn find_office(&self) -> Option<PathBuf> {
+        let folder = self.office.clone().or_else(libreofficekit::Office::find_install_path)?;
+        let has_kit = |folder: &PathBuf| {
+            ["libmergedlo.so", "libsofficeapp.so", "libmergedlo.dylib"].iter().any(|kit| folder.join(kit).exists())
+        };
+        [folder.join("program"), folder].into_iter().find(has_kit)?.canonicalize().ok()
+    }
+}
+
+pub(crate) fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
