@@ -11,6 +11,7 @@ mod output;
 mod process_group;
 mod put_lines;
 mod serve;
+mod serve_documents;
 mod signals;
 mod values;
 mod waiting;

@@ -39,6 +39,9 @@ pub struct Serve {
     #[arg(long, env = "ANTEROOM_LOG_FORMAT", value_name = "FORMAT", default_value = "text")]
     log_format: logs::Format,
 
+    #[command(flatten)]
+    documents: crate::serve_documents::DocumentFlags,
+
     /// The largest payload, result or error [default: 1MiB]
     #[arg(long, env = "ANTEROOM_MAX_PAYLOAD", value_name = "SIZE", value_parser = one_value, help_heading = LIMITS)]
     max_payload: Option<usize>,
@@ -142,6 +145,7 @@ impl Serve {
         }
 
         let mut config = Config::for_this_machine(self.listen, data);
+        self.documents.apply(&mut config);
         config.admin_token = std::env::var_os("ANTEROOM_ADMIN_TOKEN").map(|token| token.to_string_lossy().into_owned());
         config.tls = self.tls_cert.zip(self.tls_key).map(|(certificate, key)| TlsFiles { certificate, key });
         set(&mut config.max_webhooks, self.max_webhooks.map(usize::from));

@@ -24,6 +24,12 @@ impl WaitFlag {
         self.wait.flatten()
     }
 
+    /// What is left of the wait after `spent`. Never quite nothing, so that the object is asked about once more.
+    pub fn less(self, spent: std::time::Duration) -> Self {
+        let left = |limit: Duration| Duration::from(std::time::Duration::from(limit).saturating_sub(spent));
+        Self { wait: self.wait.map(|limit| limit.map(|limit| left(limit).max(Duration::from_millis(10)))) }
+    }
+
     /// Asks again and again until the object is settled or the time is up. Without `--wait` it asks nothing.
     pub async fn until<T>(
         self,

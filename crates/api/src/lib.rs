@@ -4,6 +4,7 @@
 //! generic over it. Value types that records keep, such as [`Name`], also carry their stored encoding.
 
 mod call;
+pub mod documents;
 pub mod mailboxes;
 pub mod monitoring;
 pub mod namespaces;
@@ -27,11 +28,14 @@ pub use values::*;
 /// The calls that work inside one namespace.
 pub type NamespacedCalls = (
     queues::Calls,
-    (mailboxes::Calls, (pools::Calls, (schedules::Calls, (setup::Calls, (tokens::Calls, monitoring::Calls))))),
+    (
+        mailboxes::Calls,
+        (pools::Calls, (schedules::Calls, (setup::Calls, (documents::Calls, (tokens::Calls, monitoring::Calls))))),
+    ),
 );
 
 /// Every call of the API.
-pub type AllCalls = (NamespacedCalls, namespaces::Calls);
+pub type AllCalls = (NamespacedCalls, ((documents::UploadCalls, documents::files::Calls), namespaces::Calls));
 
 /// The header in which the admin token names a namespace other than `default`.
 pub const NAMESPACE_HEADER: &str = "anteroom-namespace";

@@ -139,7 +139,19 @@ impl Client {
         self.send(self.prepare(request)?, if is_keyed { Effect::Repeatable } else { Effect::Once }).await
     }
 
-    fn prepare(&self, RawRequest { method, target, body, idempotency_key }: RawRequest) -> Result<Request, Error> {
+    pub(crate) fn http(&self) -> &reqwest::Client {
+        &self.http
+    }
+
+    /// How long a transfer may stand still.
+    pub(crate) fn patience(&self) -> Duration {
+        self.timeout
+    }
+
+    pub(crate) fn prepare(
+        &self,
+        RawRequest { method, target, body, idempotency_key }: RawRequest,
+    ) -> Result<Request, Error> {
         // The slash ends the host, so that no target can send the token elsewhere.
         let url = Url::parse(&format!("{}/{}", self.url, target.trim_start_matches('/'))).map_err(|error| {
             Error::Refused(Problem::new(Code::Malformed, format!("the path is not valid: {error}")))
@@ -162,14 +174,24 @@ impl Client {
 
     async fn send(&self, request: Request, effect: Effect) -> Result<Vec<u8>, Error> {
         let is_keyed = request.headers().contains_key(IDEMPOTENCY_HEADER);
+        let copy = || request.try_clone().expect("bodies are held in memory");
+        self.persist(is_keyed, effect, || transport::exchange(&self.http, &self.url, copy())).await
+    }
+
+    /// Makes attempts for as long as that is safe and wanted.
+    pub(crate) async fn persist<T, F: Future<Output = Result<T, Error>>>(
+        &self,
+        is_keyed: bool,
+        effect: Effect,
+        attempt: impl Fn() -> F,
+    ) -> Result<T, Error> {
         let began = Instant::now();
         let mut backoff = Backoff::default();
         let mut first_failure = None;
         // Once one try may have got through, a later "nothing was changed" speaks only for itself.
         let mut doubt = None;
         loop {
-            let copy = request.try_clone().expect("bodies are held in memory");
-            let error = match transport::exchange(&self.http, &self.url, copy).await {
+            let error = match attempt().await {
                 Ok(body) => return Ok(body),
                 Err(Error::OutcomeUnknown(why)) if effect == Effect::Reads => Error::Unreachable(why),
                 Err(error @ Error::OutcomeUnknown(_)) if effect == Effect::Once => return Err(error),

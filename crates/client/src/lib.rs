@@ -1,7 +1,7 @@
 //! The Rust client for Anteroom.
 //!
 //! [`Client::call`] makes any call of [`api`], and retries it where that is safe. [`Client::worker`] runs a handler
-//! over the jobs of a queue, and [`Client::reader`] reads a mailbox.
+//! over the jobs of a queue, [`Client::reader`] reads a mailbox, and [`Client::upload`] sends a document.
 //!
 //! ```no_run
 //! use anteroom_client::{Client, Done, Task, api::{Json, Name}};
@@ -18,6 +18,7 @@
 //! ```
 
 mod client;
+mod documents;
 mod error;
 mod pin;
 mod reader;
@@ -28,6 +29,7 @@ mod worker;
 
 pub use anteroom_api as api;
 pub use client::{Client, DEFAULT_URL, RawRequest};
+pub use documents::Download;
 pub use error::{ConfigError, Error};
 pub use reader::Reader;
 pub use reqwest::Method;

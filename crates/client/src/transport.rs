@@ -46,20 +46,27 @@ pub(crate) fn connector(url: &Url, pinned: Option<PathBuf>) -> Result<reqwest::C
 
 /// Sends a request and reads the body of a successful answer.
 pub(crate) async fn exchange(http: &reqwest::Client, server: &str, request: Request) -> Result<Vec<u8>, Error> {
-    let broken = |error: reqwest::Error| {
-        let cause = root_cause(&error);
-        match error.is_connect() {
-            true if is_tls_refusal(&error) => Error::Protocol(format!("cannot set up TLS with {server}: {cause}")),
-            true => Error::Unreachable(format!("cannot reach {server}: {cause}")),
-            false => Error::OutcomeUnknown(format!("no answer from {server}: {cause}")),
-        }
-    };
-    let response = http.execute(request).await.map_err(broken)?;
-    let (status, retry_after) = (response.status(), retry_after(&response));
-    let body = response.bytes().await.map_err(broken)?;
-    if status.is_success() {
-        return Ok(body.into());
+    let body = open(http, server, request).await?.bytes().await;
+    body.map(Vec::from).map_err(|error| broken(server, &error))
+}
+
+fn broken(server: &str, error: &reqwest::Error) -> Error {
+    let cause = root_cause(error);
+    match error.is_connect() {
+        true if is_tls_refusal(error) => Error::Protocol(format!("cannot set up TLS with {server}: {cause}")),
+        true => Error::Unreachable(format!("cannot reach {server}: {cause}")),
+        false => Error::OutcomeUnknown(format!("no answer from {server}: {cause}")),
     }
+}
+
+/// Sends a request, and returns a successful answer with its body still to be read.
+pub(crate) async fn open(http: &reqwest::Client, server: &str, request: Request) -> Result<Response, Error> {
+    let response = http.execute(request).await.map_err(|error| broken(server, &error))?;
+    let (status, retry_after) = (response.status(), retry_after(&response));
+    if status.is_success() {
+        return Ok(response);
+    }
+    let body = response.bytes().await.map_err(|error| broken(server, &error))?;
     Err(match serde_json::from_slice::<Problem>(&body) {
         Ok(problem) if problem.code == Code::OutcomeUnknown => Error::OutcomeUnknown(problem.detail),
         // A code that is new to us could be of either kind.

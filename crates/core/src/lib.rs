@@ -5,6 +5,7 @@
 
 mod base;
 mod bulk;
+mod documents;
 mod load;
 mod log;
 mod mailboxes;
@@ -33,6 +34,10 @@ pub use base::{
     receipts::IdempotencyKey,
     step::Room,
     waiters::{Reply, WaitId},
+};
+pub use documents::{
+    AbandonUpload, AddDocument, AwaitConversion, AwaitLeaseEnd, AwaitLeftovers, BeginUpload, Conversion,
+    ConversionReport, ForgetLeftovers, MayStore, Readable, ReportConversion, ResumeUnconverted, TakeConversion,
 };
 pub use load::Loader;
 pub use log::{Answer, Batch, Blob, Cleaning};

@@ -5,6 +5,7 @@ use anteroom_api::{Id, Json};
 use crate::{
     base::{Kind, News, Owner, Record, Result, Step, Table, receipts::Receipt, table::AnyTable},
     bulk::Bulk,
+    documents::{Document, DocumentSettings, Leftover},
     log::{Blob, format::Reader},
     mailboxes::{Audience, MailboxSettings, Message, PrefixSweep, Presence},
     pools::{Pool, Resource, Ticket},
@@ -110,6 +111,10 @@ tables! {
     32 tickets: Ticket,
 
     40 schedules: Schedule,
+
+    50 documents: Document,
+    51 document_settings: DocumentSettings,
+    52 leftovers: Leftover,
 }
 
 impl State {

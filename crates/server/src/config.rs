@@ -14,6 +14,9 @@ pub struct Config {
     /// With these the server speaks HTTPS alone.
     pub tls: Option<TlsFiles>,
     pub data: PathBuf,
+    /// Where documents' files are kept, if not in the data folder.
+    pub files: Option<String>,
+    pub previews: anteroom_preview::Options,
     /// Without one, a token is made and kept in the data folder.
     pub admin_token: Option<String>,
     /// The origins whose pages may call the API.
@@ -22,6 +25,8 @@ pub struct Config {
     pub limits: Limits,
     /// Bytes of a request's body.
     pub max_request: usize,
+    /// Bytes of an uploaded file.
+    pub max_upload: u64,
     /// Open connections. For one more, those that have been silent for longest are closed.
     pub max_connections: usize,
     /// Waiting requests, over all namespaces.
@@ -45,17 +50,25 @@ impl Config {
         Self {
             listen,
             tls: None,
+            files: None,
+            previews: anteroom_preview::Options::new(data.join("scratch")),
             data,
             admin_token: None,
             cors_origins: Origins::default(),
             limits: Limits { waiting_per_token: Self::token_share(max_waiting), ..Limits::default() },
             max_request: 16 << 20,
+            max_upload: 200 << 20,
             max_connections,
             max_waiting,
             max_webhooks: (spare / 2).clamp(1, 2048),
             memory: installed_memory().and_then(|bytes| usize::try_from(bytes / 2).ok()).unwrap_or(usize::MAX),
             min_free_disk: 64 << 20,
         }
+    }
+
+    /// The place that `--files` names, or its default.
+    pub fn files_place(&self) -> String {
+        self.files.clone().unwrap_or_else(|| self.data.join("files").to_string_lossy().into_owned())
     }
 
     /// How many connections may wait by default: never all, so that calls which do not wait find a free one.

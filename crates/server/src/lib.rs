@@ -2,7 +2,9 @@
 
 mod config;
 mod data_folder;
+mod documents;
 mod engine;
+pub mod files;
 mod http;
 mod namespaces;
 mod server;

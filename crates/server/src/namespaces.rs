@@ -8,6 +8,7 @@ use parking_lot::RwLock;
 
 use crate::{
     Config,
+    documents::{Documents, storage_problem},
     engine::{Engine, Shared, blocking},
     webhooks::Sender,
 };
@@ -16,6 +17,7 @@ pub struct Namespaces {
     store: Arc<dyn Store>,
     shared: Arc<Shared>,
     sender: Arc<Sender>,
+    pub documents: Arc<Documents>,
     engines: RwLock<BTreeMap<Name, Arc<Engine>>>,
     /// Held while one is made or deleted.
     changing: tokio::sync::Mutex<()>,
@@ -26,8 +28,11 @@ impl Namespaces {
     pub async fn load(store: Arc<dyn Store>, config: &Config) -> Result<Self, StoreError> {
         let shared = Arc::new(Shared::new(config));
         let sender = Arc::new(Sender::new(Arc::clone(&shared.limits), config.max_webhooks));
-        let namespaces = Self { store, shared, sender, engines: RwLock::default(), changing: Default::default() };
+        let documents = Arc::new(Documents::new(config).map_err(files_failed)?);
+        let namespaces =
+            Self { store, shared, sender, documents, engines: RwLock::default(), changing: Default::default() };
         let stored = namespaces.store.namespaces()?;
+        namespaces.documents.files.finish_deletions(&stored).await.map_err(files_failed)?;
         for name in stored.iter().map(String::as_str).chain([DEFAULT]).filter_map(|name| name.parse().ok()) {
             namespaces.open(name).await?;
         }
@@ -58,6 +63,7 @@ impl Namespaces {
         let engine = blocking(move || Engine::load(store.open(&own_name)?, own_name, shared)).await?;
         engine.start();
         self.shared.tasks.spawn(Arc::clone(&self.sender).serve(Arc::clone(&engine)));
+        self.shared.tasks.spawn(Arc::clone(&self.documents).serve(Arc::clone(&engine)));
         self.engines.write().insert(name, engine);
         Ok(true)
     }
@@ -75,10 +81,17 @@ impl Namespaces {
             return Err(Problem::invalid("name", "the namespace `default` always exists, and cannot be deleted"));
         }
         let alone = self.changing.lock().await;
-        let engine = self.engines.write().remove(name).ok_or_else(|| Problem::not_found("namespace", name))?;
+        let engine = self.get(name).ok_or_else(|| Problem::not_found("namespace", name))?;
+        self.documents.files.condemn(name).await.map_err(|error| storage_problem(&error))?;
+        self.engines.write().remove(name);
         engine.close().await;
         let (store, own_name) = (Arc::clone(&self.store), name.clone());
-        let Err(error) = blocking(move || store.delete(&own_name)).await else { return Ok(()) };
+        let Err(error) = blocking(move || store.delete(&own_name)).await else {
+            if let Err(error) = self.documents.remove_namespace(name).await {
+                tracing::error!(namespace = %name, %error, "cannot remove the files; the next start tries again");
+            }
+            return Ok(());
+        };
         // It would be back at the next start, so it is back now, and the call can be repeated.
         drop(alone);
         Err(store_problem(&self.open(name.clone()).await.err().unwrap_or(error)))
@@ -97,7 +110,12 @@ impl Namespaces {
         for engine in self.all() {
             engine.close().await;
         }
+        self.documents.previews.shutdown().await;
     }
+}
+
+fn files_failed(error: std::io::Error) -> StoreError {
+    StoreError::Failed { place: "the place for files".to_owned(), cause: error.to_string() }
 }
 
 fn store_problem(error: &StoreError) -> Problem {

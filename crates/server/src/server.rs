@@ -70,7 +70,14 @@ impl Server {
         folder.record_address(&url)?;
         let token: String = url::form_urlencoded::byte_serialize(admin_token.as_bytes()).collect();
         let console_link = format!("{url}/console#token={token}");
-        Ok(Self { listener, tls, url, console_link, app: Arc::new(App::new(&config, &admin_token, namespaces)), folder })
+        Ok(Self {
+            listener,
+            tls,
+            url,
+            console_link,
+            app: Arc::new(App::new(&config, &admin_token, namespaces)),
+            folder,
+        })
     }
 
     /// Where programs on this machine reach the server.

@@ -9,7 +9,7 @@ mod sqlite;
 use std::{ops::Range, sync::Arc};
 
 use bytes::Bytes;
-pub use sqlite::SqliteStore;
+pub use sqlite::{SqliteStore, file_stem};
 
 /// The layout of the store's own tables. The bytes of a commit carry a format of their own.
 pub const FORMAT: u32 = 1;

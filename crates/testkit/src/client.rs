@@ -82,11 +82,13 @@ impl Client {
             bytes => self.agent.run(request.body(bytes)?),
         };
         let (head, body) = response?.into_parts();
+        let bytes = body.into_with_config().limit(u64::MAX).read_to_vec()?;
         Ok(Reply {
             request: format!("{method} {path}"),
             status: head.status.as_u16(),
             headers: head.headers,
-            body: body.into_with_config().limit(u64::MAX).read_to_string()?,
+            body: String::from_utf8_lossy(&bytes).into_owned(),
+            bytes,
         })
     }
 
@@ -123,6 +125,8 @@ pub struct Reply {
     pub status: u16,
     pub headers: HeaderMap,
     pub body: String,
+    /// The body as it came, for one that is no text.
+    pub bytes: Vec<u8>,
 }
 
 impl Reply {

@@ -1,6 +1,7 @@
 //! The commands that talk to a server, one file to a noun.
 
 mod api;
+mod document;
 mod job;
 mod listen;
 mod mailbox;
@@ -11,6 +12,7 @@ mod queue;
 mod schedule;
 mod ticket;
 mod token;
+mod upload;
 
 use std::io::{self, IsTerminal};
 
@@ -60,6 +62,11 @@ pub enum Command {
     /// List, set up and delete pools of resources
     #[command(subcommand)]
     Pool(Box<pool::Command>),
+    /// Upload files, whose previews are then made in the background
+    Upload(Box<upload::Upload>),
+    /// List, read, retry and delete documents
+    #[command(subcommand)]
+    Document(Box<document::Command>),
     /// Make, list and revoke tokens
     #[command(subcommand)]
     Token(token::Command),
@@ -91,6 +98,8 @@ impl Command {
             Self::Ticket(command) => command.run(cx).await,
             Self::Hold(command) => command.run(cx).await,
             Self::Pool(command) => command.run(cx).await,
+            Self::Upload(command) => command.run(cx).await,
+            Self::Document(command) => command.run(cx).await,
             Self::Token(command) => command.run(cx).await,
             Self::Namespace(command) => command.run(cx).await,
             Self::Apply(command) => command.run(cx).await,

@@ -3,6 +3,7 @@
 mod conventions;
 mod crash;
 mod damage;
+mod documents;
 mod idempotency;
 mod limits;
 mod logs;

@@ -5,7 +5,7 @@ use std::{fmt, str::FromStr};
 use serde::Serialize;
 
 use crate::{
-    Pattern,
+    Id, Pattern,
     values::text::{display_as_word, quoted, stored_as_text, text_value},
 };
 
@@ -31,6 +31,10 @@ pub enum Noun {
     Mailboxes,
     Pools,
     Schedules,
+    /// Named by their group.
+    Documents,
+    /// One document, named by its id.
+    Document,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -42,13 +46,16 @@ pub enum Action {
     Read,
     Watch,
     Join,
+    Upload,
+    View,
     /// Includes the other actions of its noun.
     Manage,
 }
 display_as_word!(Noun, Action);
 
 impl Noun {
-    pub const ALL: &[Self] = &[Self::Queues, Self::Mailboxes, Self::Pools, Self::Schedules];
+    pub const ALL: &[Self] =
+        &[Self::Queues, Self::Mailboxes, Self::Pools, Self::Schedules, Self::Documents, Self::Document];
 
     pub fn actions(self) -> &'static [Action] {
         match self {
@@ -56,7 +63,16 @@ impl Noun {
             Self::Mailboxes => &[Action::Send, Action::Read, Action::Watch, Action::Manage],
             Self::Pools => &[Action::Join, Action::Manage],
             Self::Schedules => &[Action::Read, Action::Manage],
+            Self::Documents => &[Action::Upload, Action::View, Action::Read, Action::Manage],
+            Self::Document => &[Action::View, Action::Read],
         }
+    }
+}
+
+impl Action {
+    /// Whether a grant of this action also allows `other`.
+    pub fn includes(self, other: Self) -> bool {
+        self == other || matches!((self, other), (Self::Manage, _) | (Self::Read, Self::View))
     }
 }
 
@@ -87,6 +103,9 @@ impl FromStr for Grant {
         };
         let noun = one_of(Noun::ALL, noun, "a kind of grant")?;
         let action = one_of(noun.actions(), action, &format!("an action on {noun}"))?;
+        if noun == Noun::Document {
+            names.parse::<Id>().map_err(|why| format!("{why}; for a group of documents write `documents/`"))?;
+        }
         Ok(Self::On { noun, names: names.parse()?, action })
     }
 }

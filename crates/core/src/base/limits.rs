@@ -28,6 +28,8 @@ pub struct Limits {
     pub log_slack: u64,
     /// Addresses that webhooks may reach though they are not public.
     pub webhook_allow: AllowList,
+    /// What addresses of pages begin with, without a slash at the end. Empty leaves them as paths.
+    pub public_url: String,
 }
 
 impl Default for Limits {
@@ -43,6 +45,7 @@ impl Default for Limits {
             keep_messages: 1_000_000,
             log_slack: 4 << 20,
             webhook_allow: AllowList::default(),
+            public_url: String::new(),
         }
     }
 }

@@ -17,6 +17,8 @@ pub enum Topic {
     NewQueue(Name),
     /// A webhook queue having a job to send.
     Webhooks,
+    /// There being files to remove.
+    Leftovers,
 }
 
 impl Topic {

@@ -7,7 +7,7 @@ use anteroom_api::{
 
 use super::{
     job::{Job, LeaseEnd},
-    queue,
+    queue::{self, Queue},
 };
 use crate::{base::Result, state::State, tokens::Caller};
 
@@ -15,10 +15,14 @@ pub fn find_queue(state: &State, name: &Name) -> Result<Id> {
     queue::named(state, name).ok_or_else(|| Problem::not_found("queue", name))
 }
 
+fn queue_of<'a>(state: &'a State, job: &Job) -> Option<&'a Queue> {
+    state.queues.get(job.class.queue).filter(|queue| !queue.is_own)
+}
+
 /// Whether the caller manages the job's queue, or put the job as the same user.
 pub fn may_handle(state: &State, job: &Job, caller: &Caller) -> bool {
-    let queue = state.queues.get(job.class.queue);
-    queue.is_some_and(|queue| caller.may_handle(Noun::Queues, &queue.name, Action::Put, job.class.user.as_ref()))
+    queue_of(state, job)
+        .is_some_and(|queue| caller.may_handle(Noun::Queues, &queue.name, Action::Put, job.class.user.as_ref()))
 }
 
 pub fn find_job<'a>(state: &'a State, id: Id, caller: &Caller) -> Result<&'a Job> {
@@ -36,9 +40,8 @@ pub enum Hold {
 
 /// Checks a lease for a call that would end it as `intent` says, or with `None` keep it.
 pub fn check_lease(state: &State, lease: Lease, intent: Option<LeaseEnd>, caller: &Caller) -> Result<Hold> {
-    let may_work = |job: &&Job| {
-        state.queues.get(job.class.queue).is_some_and(|queue| caller.may(Noun::Queues, &queue.name, Action::Work))
-    };
+    let may_work =
+        |job: &&Job| queue_of(state, job).is_some_and(|queue| caller.may(Noun::Queues, &queue.name, Action::Work));
     // A job that was never claimed has no lease, though its secret reads as 0.
     let job =
         state.jobs.get(lease.job).filter(|job| job.lease == lease.secret && job.was_handed_out()).filter(may_work);

@@ -7,6 +7,7 @@ mod chains;
 mod hand_out;
 mod job;
 mod life;
+pub mod own;
 mod queue;
 mod rate;
 mod shares;

@@ -21,6 +21,9 @@ pub struct Queue {
     pub name: Name,
     #[n(1)]
     pub settings: Settings,
+    /// Kept by another noun for its own work, and out of every caller's sight.
+    #[n(2)]
+    pub is_own: bool,
 }
 
 #[skip_serializing_none]
@@ -82,7 +85,9 @@ impl Record for Queue {
     type Index = Sorted<Name, Id>;
 
     fn file(&self, id: Id, by_name: &mut Self::Index, member: bool) {
-        by_name.put(self.name.clone(), member.then_some(id));
+        if !self.is_own {
+            by_name.put(self.name.clone(), member.then_some(id));
+        }
     }
 
     fn subject(&self, id: Id) -> Option<Subject> {
@@ -103,6 +108,6 @@ pub fn named(state: &State, name: &Name) -> Option<Id> {
 pub fn ensure(state: &mut State, name: &Name, step: &mut Step) -> Id {
     named(state, name).unwrap_or_else(|| {
         step.wake(Topic::NewQueue(name.clone()));
-        state.queues.insert(Queue { name: name.clone(), settings: Settings::default() }, step)
+        state.queues.insert(Queue { name: name.clone(), settings: Settings::default(), is_own: false }, step)
     })
 }

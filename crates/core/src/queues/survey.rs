@@ -55,7 +55,7 @@ impl Lines for QueueLines {
 
     fn name(&self, state: &State, subject: &Subject) -> Option<Name> {
         let Subject::Queue(id) = subject else { return None };
-        state.queues.get(*id).map(|queue| queue.name.clone())
+        state.queues.get(*id).filter(|queue| !queue.is_own).map(|queue| queue.name.clone())
     }
 
     fn census(&self, state: &State) -> Vec<(String, u64)> {

@@ -81,7 +81,7 @@ pub fn explained(state: &State, job: api::Job, step: &Step) -> api::Job {
     api::Job { waiting_for: waiting_for(state, job.id, step), ..job }
 }
 
-fn place(state: &State, id: Id, step: &Step) -> Option<(Option<u64>, Option<Timestamp>)> {
+pub fn place(state: &State, id: Id, step: &Step) -> Option<(Option<u64>, Option<Timestamp>)> {
     let job = &state.jobs[id];
     let (book, settings) = (state.jobs.index().get(job.class.queue)?, &state.queues.get(job.class.queue)?.settings);
     let mean_millis = book.mean_run_micros.filter(|_| !settings.is_paused()).map(|micros| micros as f64 / 1000.0);

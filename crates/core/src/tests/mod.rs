@@ -1,6 +1,7 @@
 //! Stories told against the core on a virtual clock, and property tests of its log.
 
 mod disk;
+mod documents;
 mod durability;
 mod fairness;
 mod jobs;

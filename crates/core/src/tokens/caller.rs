@@ -41,7 +41,7 @@ impl Caller {
         self.rights.grants.iter().filter_map(move |grant| match grant {
             Grant::Admin => Some(&EVERY_NAME),
             Grant::On { noun: own, names, action: allowed } => {
-                (*own == noun && (*allowed == action || *allowed == Action::Manage)).then_some(names)
+                (*own == noun && allowed.includes(action)).then_some(names)
             }
             Grant::IssueTokens | Grant::Metrics => None,
         })

@@ -25,9 +25,9 @@ impl Op for IssueToken {
         })
     }
 
-    fn authorize(&self, _: &State, caller: &Caller) -> Result<()> {
+    fn authorize(&self, state: &State, caller: &Caller) -> Result<()> {
         caller.require_grant(&Grant::IssueTokens)?;
-        self.body.check(|new| authorize_grants(caller, new.grants.as_deref().unwrap_or_default()))
+        self.body.check(|new| authorize_grants(state, caller, new.grants.as_deref().unwrap_or_default()))
     }
 
     // The secrets exist only in the answer, so there is no `run`.

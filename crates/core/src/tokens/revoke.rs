@@ -26,7 +26,7 @@ impl Op for RevokeToken {
         let keep_issued = self.query.keep_issued == Some(true);
         // One that was revoked alone can be revoked again with those it issued, so none can slip out of reach that way.
         let token = match state.tokens.get(self.id) {
-            Some(token) if token.retired && !keep_issued && token.is_within(caller) => token,
+            Some(token) if token.retired && !keep_issued && token.is_within(state, caller) => token,
             _ => find(state, self.id, caller)?,
         };
         let is_issuer = lineage(state, Some(self.id)).any(|token| token.issuer == caller.token);

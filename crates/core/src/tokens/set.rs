@@ -18,8 +18,8 @@ impl Op for SetToken {
         check_grants(&self.body.grants)
     }
 
-    fn authorize(&self, _: &State, caller: &Caller) -> Result<()> {
-        authorize_grants(caller, &self.body.grants)
+    fn authorize(&self, state: &State, caller: &Caller) -> Result<()> {
+        authorize_grants(state, caller, &self.body.grants)
     }
 
     fn run(&mut self, state: &mut State, caller: &Caller, step: &mut Step) -> Result<Ran> {

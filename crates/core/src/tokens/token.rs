@@ -16,6 +16,7 @@ use crate::{
         Alarms, Clock, Due, Record, Result, STEP_RECORDS, Sorted, Steady, Step, Topic, limits::in_range,
         roster::ids_under,
     },
+    documents,
     state::State,
     subject::Subject,
 };
@@ -58,9 +59,11 @@ impl Token {
     }
 
     /// Whether it is no stronger and no longer-lived than the caller's own.
-    pub fn is_within(&self, caller: &Caller) -> bool {
+    pub fn is_within(&self, state: &State, caller: &Caller) -> bool {
         let outlives = caller.rights.expires_at.is_some_and(|limit| self.expires_at.is_none_or(|at| at > limit));
-        !outlives && self.grants.iter().all(|grant| caller.covers(grant))
+        // A document's deletion must not put a token beyond the reach of its issuer.
+        let is_covered = |grant| may_give(state, caller, grant) || documents::names_no_document(state, grant);
+        !outlives && self.grants.iter().all(is_covered)
     }
 
     pub fn view(&self, id: Id, clock: &Clock) -> api::Token {
@@ -120,7 +123,7 @@ pub fn live(state: &State, id: Id) -> Option<&Token> {
 
 /// The token, if the caller may know of it.
 pub fn find<'a>(state: &'a State, id: Id, caller: &Caller) -> Result<&'a Token> {
-    live(state, id).filter(|token| token.is_within(caller)).ok_or_else(|| Problem::not_found("token", id))
+    live(state, id).filter(|token| token.is_within(state, caller)).ok_or_else(|| Problem::not_found("token", id))
 }
 
 /// Whether the caller could read this token.
@@ -132,10 +135,15 @@ pub fn check_grants(grants: &[Grant]) -> Result<()> {
     in_range("grants", Some(grants.len()), 0..=MAX_GRANTS)
 }
 
+fn may_give(state: &State, caller: &Caller, grant: &Grant) -> bool {
+    caller.covers(grant) || documents::may_pass_on(state, grant, caller)
+}
+
 /// A token can pass on only what it has.
-pub fn authorize_grants(caller: &Caller, grants: &[Grant]) -> Result<()> {
+pub fn authorize_grants(state: &State, caller: &Caller, grants: &[Grant]) -> Result<()> {
     caller.require_grant(&Grant::IssueTokens)?;
-    grants.iter().try_for_each(|grant| caller.require_grant(grant)).map_err(|problem| problem.at("grants"))
+    let lacking = grants.iter().find(|grant| !may_give(state, caller, grant));
+    lacking.map_or(Ok(()), |grant| caller.require_grant(grant)).map_err(|problem| problem.at("grants"))
 }
 
 pub fn remove(state: &mut State, id: Id, step: &mut Step) {

@@ -41,6 +41,11 @@ pub struct Verdict {
 }
 
 impl Origins {
+    /// As a content security policy lists them.
+    pub fn as_sources(&self) -> String {
+        self.0.iter().filter_map(|origin| origin.to_str().ok()).collect::<Vec<_>>().join(" ")
+    }
+
     pub fn judge(&self, head: &Parts) -> Verdict {
         let allowed =
             self.0.iter().find(|own| head.headers.get(ORIGIN).is_some_and(|given| given == *own || *own == "*"));

@@ -8,6 +8,7 @@ mod connection;
 mod cors;
 mod credentials;
 mod direct;
+mod documents;
 mod history_csv;
 mod line;
 mod metrics;
@@ -46,6 +47,7 @@ pub struct App {
     routes: Routes,
     admin_token: TokenHash,
     bodies: Bodies,
+    uploads: documents::Uploads,
     max_connections: usize,
     calling: Arc<Calling>,
     origins: Origins,
@@ -69,6 +71,7 @@ impl App {
             routes: Routes::new(),
             admin_token: TokenHash::of(admin_token),
             bodies: Bodies::new(config.max_request),
+            uploads: documents::Uploads::new(config.max_upload),
             max_connections: config.max_connections,
             calling: Calling::new(config.max_waiting),
             origins: config.cors_origins.clone(),
@@ -123,6 +126,12 @@ impl App {
         // otherwise cost us something, and afterwards so that a stranger learns nothing from another refusal.
         let submitted = async {
             let (route, params) = self.routes.find(head)?;
+            if route.streams_body {
+                return Ok((
+                    route.call,
+                    Box::pin(documents::upload(self, &engine, credential, head, body, line)).await?,
+                ));
+            }
             if !Bodies::is_small(body) {
                 engine.authenticate(&credential)?;
             }

@@ -23,7 +23,7 @@ pub fn serve(app: &App, head: &Parts) -> Option<Response> {
         "/readyz" if is_ready(app) => answer::json(StatusCode::OK, &json!({"status": "ready"})),
         "/readyz" => answer::problem(&Problem::new(Code::Unavailable, "the server is stopping, or reloading its data")),
         "/openapi.json" => answer::with_body(StatusCode::OK, "application/json", OPENAPI.clone()),
-        _ => return super::pages::serve(head),
+        _ => return super::pages::serve(head, &app.origins),
     })
 }
 

@@ -14,7 +14,10 @@ use http::{
 };
 use sha2::{Digest, Sha256};
 
-use super::answer::{self, Response};
+use super::{
+    Origins,
+    answer::{self, Response},
+};
 
 macro_rules! files {
     ($($name:literal)+) => { &[$(($name, include_str!(concat!("../../web/", $name)))),+] };
@@ -24,6 +27,8 @@ macro_rules! files {
 const FILES: &[(&str, &str)] = files! {
     "base.css" "dom.js" "icon.svg" "language.js"
     "pools.js" "wait.html" "wait/alerts.js" "wait/main.js" "wait/notifier.js" "wait/style.css" "wait/words.js"
+    "view.html" "view/desk.js" "view/main.js" "view/page.js" "view/search.js" "view/source.js" "view/style.css"
+    "view/words.js"
 };
 
 /// Pages load nothing but our own files, so text that slipped into one could not run.
@@ -44,11 +49,19 @@ fn file_at(path: &str) -> Option<&str> {
     match path.strip_prefix('/')?.split_once('/')? {
         ("assets", name) if !name.ends_with(".html") => Some(name),
         ("wait", pool) if !pool.is_empty() && !pool.contains('/') => Some("wait.html"),
+        ("view", id) if !id.is_empty() && !id.contains('/') => Some("view.html"),
         _ => None,
     }
 }
 
-pub fn serve(head: &Parts) -> Option<Response> {
+/// The viewer makes its images from what it fetches, and may stand in a frame of the origins that may call the API.
+fn viewer_policy(origins: &Origins) -> HeaderValue {
+    let policy = POLICY.replace("img-src 'self'", "img-src 'self' blob:");
+    let policy = policy.replace("frame-ancestors 'none'", &format!("frame-ancestors 'self' {}", origins.as_sources()));
+    HeaderValue::try_from(policy.trim_end()).expect("origins are header values")
+}
+
+pub fn serve(head: &Parts, origins: &Origins) -> Option<Response> {
     let wanted = file_at(head.uri.path())?;
     let (name, text) = FILES.iter().find(|(name, _)| *name == wanted)?;
     let content_type = match name.rsplit('.').next() {
@@ -73,6 +86,9 @@ pub fn serve(head: &Parts) -> Option<Response> {
         (ACCESS_CONTROL_ALLOW_ORIGIN, "*"),
     ] {
         headers.insert(name, HeaderValue::from_static(value));
+    }
+    if wanted == "view.html" {
+        headers.insert(CONTENT_SECURITY_POLICY, viewer_policy(origins));
     }
     Some(response)
 }

@@ -3,7 +3,11 @@
 use std::{borrow::Cow, collections::BTreeMap, pin::Pin};
 
 use anteroom_api::{
-    Call, Code, NamespacedCalls, Problem, Success, mailboxes::ReadMessages, namespaces, parse, pools::ListTickets,
+    Call, Code, NamespacedCalls, Problem, Success,
+    documents::{DeleteDocument, UploadDocument, files},
+    mailboxes::ReadMessages,
+    namespaces, parse,
+    pools::ListTickets,
 };
 use anteroom_core::{IdempotencyKey, Op, Request};
 use futures_util::TryFutureExt;
@@ -13,7 +17,7 @@ use percent_encoding::percent_decode_str;
 use super::{
     Admitted,
     answer::{self, Response},
-    credentials, history_csv,
+    credentials, documents, history_csv,
     namespace_calls::{self, NamespaceCall},
     streams,
 };
@@ -24,7 +28,15 @@ pub type Answering = Pin<Box<dyn Future<Output = Result<Response, Problem>> + Se
 pub struct Route {
     pub call: &'static str,
     method: Method,
+    /// The upload, which reads its body by itself and has no use for `handle`.
+    pub streams_body: bool,
     pub handle: fn(&Admitted<'_>) -> Result<Answering, Problem>,
+}
+
+impl Route {
+    fn of<C: Call>(handle: fn(&Admitted<'_>) -> Result<Answering, Problem>) -> Self {
+        Self { call: C::NAME, method: C::METHOD, streams_body: false, handle }
+    }
 }
 
 type ByPath = BTreeMap<&'static str, Vec<Route>>;
@@ -36,10 +48,14 @@ impl Routes {
         let mut by_path = ByPath::new();
         <NamespacedCalls as Routed<InNamespace>>::add(&mut by_path);
         <namespaces::Calls as Routed<OnNamespaces>>::add(&mut by_path);
+        <files::Calls as Routed<FromFiles>>::add(&mut by_path);
+        let upload = Route::of::<UploadDocument>(|_| unreachable!("an upload is never read whole"));
+        by_path.entry(UploadDocument::PATH).or_default().push(Route { streams_body: true, ..upload });
         for route in by_path.values_mut().flatten() {
             route.handle = match route.call {
                 ReadMessages::NAME => streams::handle,
                 ListTickets::NAME => history_csv::handle,
+                DeleteDocument::NAME => documents::delete,
                 _ => route.handle,
             };
         }
@@ -92,6 +108,8 @@ trait Routed<By> {
 struct InNamespace;
 /// Served by the server itself.
 struct OnNamespaces;
+/// Allowed by a rule of the core, and answered with a file.
+struct FromFiles;
 
 impl<By> Routed<By> for () {
     fn add(_: &mut ByPath) {}
@@ -106,14 +124,21 @@ impl<By, A: Routed<By>, B: Routed<By>> Routed<By> for (A, B) {
 
 impl<C: Call + Op<Output = C::Answer>> Routed<InNamespace> for (C,) {
     fn add(by_path: &mut ByPath) {
-        by_path.entry(C::PATH).or_default().push(Route { call: C::NAME, method: C::METHOD, handle: submit::<C> });
+        by_path.entry(C::PATH).or_default().push(Route::of::<C>(submit::<C>));
     }
 }
 
 impl<C: NamespaceCall> Routed<OnNamespaces> for (C,) {
     fn add(by_path: &mut ByPath) {
         let handle = namespace_calls::handle::<C>;
-        by_path.entry(C::PATH).or_default().push(Route { call: C::NAME, method: C::METHOD, handle });
+        by_path.entry(C::PATH).or_default().push(Route::of::<C>(handle));
+    }
+}
+
+impl<C: documents::Download> Routed<FromFiles> for (C,) {
+    fn add(by_path: &mut ByPath) {
+        let route = |method| Route { method, ..Route::of::<C>(documents::download::<C>) };
+        by_path.entry(C::PATH).or_default().extend([Method::GET, Method::HEAD].map(route));
     }
 }
 

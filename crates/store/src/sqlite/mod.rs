@@ -29,15 +29,18 @@ impl SqliteStore {
         Ok(Self { folder: folder.to_owned(), disk: Arc::new(Disk::new(folder)) })
     }
 
-    /// A name that is safe on every file system is used as it is. Any other is hashed, and read back from the file.
     fn path(&self, namespace: &str) -> PathBuf {
-        let plain = namespace.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_'));
-        if plain {
-            return self.folder.join(format!("{namespace}.db"));
-        }
-        let hash: String = Sha256::digest(namespace)[..16].iter().map(|byte| format!("{byte:02x}")).collect();
-        self.folder.join(format!("~{hash}.db"))
+        self.folder.join(format!("{}.db", file_stem(namespace)))
     }
+}
+
+/// A namespace's name if that is safe on every file system. Any other is hashed, and read back from its file.
+pub fn file_stem(namespace: &str) -> String {
+    if namespace.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_')) {
+        return namespace.to_owned();
+    }
+    let hash: String = Sha256::digest(namespace)[..16].iter().map(|byte| format!("{byte:02x}")).collect();
+    format!("~{hash}")
 }
 
 impl Store for SqliteStore {

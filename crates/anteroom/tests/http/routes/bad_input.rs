@@ -51,7 +51,7 @@ fn malformed_bodies() {
             b"{} {}" if !example.body.is_null() => format!("{} {{}}", example.body).into_bytes(),
             _ => body.to_vec(),
         };
-        for body in bodies.iter().filter(|_| route.method != "GET") {
+        for body in bodies.iter().filter(|_| route.reads_json()) {
             let problem = example.send_body(admin, whole(body)).problem(400, "malformed");
             assert!(["JSON", "UTF-8"].iter().any(|cause| text(&problem["detail"]).contains(cause)), "{problem}");
         }
@@ -76,7 +76,7 @@ fn wrong_types() {
 fn unknown_fields_and_parameters() {
     on_every_route(|route, example, admin| {
         assert_names(&with_parameter(example, "surprise", "1").send(admin), 422, "unknown_field", "surprise");
-        if route.body_schema().is_none() && route.method != "GET" {
+        if route.body_schema().is_none() && route.reads_json() {
             assert_names(&example.send_body(admin, r#"{"surprise": 1}"#), 422, "unknown_field", "surprise");
         }
         for mut field in route.body_schema().map(fields).unwrap_or_default() {
@@ -102,6 +102,7 @@ fn absurd_numbers() {
         for (name, _) in route.parameters("query").into_iter().filter(|(_, schema)| takes_numbers(schema)) {
             let just_outside: &[_] = match name {
                 "wait" => &["120.001", "4294967295"],
+                "width" => &["15", "16385"],
                 "revision" => &["1.5"],
                 _ => &["0", "1001", "4294967295"],
             };
@@ -115,7 +116,7 @@ fn absurd_numbers() {
 #[test]
 fn oversized_bodies_and_values() {
     on_every_route(|route, example, admin| {
-        if route.method != "GET" {
+        if route.reads_json() {
             example.send_body(admin, " ".repeat(MAX_REQUEST + 1)).problem(413, "too_large");
         }
         let huge = string_of(MAX_PAYLOAD + 1).to_string();

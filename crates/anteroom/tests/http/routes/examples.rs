@@ -36,13 +36,15 @@ impl Example {
 }
 
 pub fn of(route: &Route, objects: &Objects) -> Example {
-    let name = &objects.name;
+    let (name, first) = (&objects.name, "1".to_owned());
     let value = |parameter: &str| match (route.path.split('/').nth(2).unwrap(), parameter) {
         ("jobs", "id") if route.name == "RetryJob" => &objects.dead_job,
         ("jobs", "id") => &objects.job,
         ("leases", "lease") => &objects.lease,
         ("messages", "id") => &objects.message,
         ("tickets", "id") => &objects.ticket,
+        ("documents", "id") => &objects.document,
+        ("documents", "n") => &first,
         ("tokens", "id") => &objects.token,
         ("namespaces", "name") => &objects.namespace,
         ("queues", "queue") | ("mailboxes", "mailbox") | ("pools", "pool" | "name") => name,
@@ -56,6 +58,7 @@ pub fn of(route: &Route, objects: &Objects) -> Example {
         "GetOverview" => vec![("kind", "queues")],
         "GetSamples" => vec![("kind", "queues"), ("name", &**name)],
         "Search" => vec![("text", &**name)],
+        "UploadDocument" => vec![("group", &**name)],
         _ => vec![],
     };
     let body = match route.name.as_str() {
@@ -76,6 +79,8 @@ pub fn of(route: &Route, objects: &Objects) -> Example {
         "SetSchedule" => json!({"target": {"queue": name}, "steps": [{"name": "a", "delay": "2h"}]}),
         "FireSchedule" => json!({"step": "default"}),
         "IssueToken" | "SetToken" => json!({"grants": []}),
+        "RetryDocument" => json!({"password": "sesame"}),
+        "SetDocumentSettings" => json!({"max_attempts": 5}),
         _ => Value::Null,
     };
     assert_eq!(body.is_null(), route.body_schema().is_none(), "give {} an example body here", route.name);
@@ -114,6 +119,12 @@ fn opened_by(route: &str) -> &'static [&'static str] {
         "GetOverview" | "GetSamples" => &["queues:manage"],
         "GetUsage" => &["pools:manage"],
         "Search" => &["queues:manage", "mailboxes:manage", "pools:manage", "schedules:read", "schedules:manage"],
+        "UploadDocument" | "DeleteDocument" => &["documents:upload", "documents:manage"],
+        "GetOriginal" => &["documents:upload", "documents:read", "documents:manage"],
+        "GetDocument" | "ListDocuments" | "RetryDocument" | "GetPdf" | "GetText" | "GetPageSizes" | "GetPage"
+        | "GetPageText" => &["documents:upload", "documents:view", "documents:read", "documents:manage"],
+        // They need `manage` on every group.
+        "SetDocumentSettings" | "GetDocumentSettings" => &[],
 
         "IssueToken" | "ListTokens" => &["tokens:issue"],
         // The token aimed at has the `admin` grant, which is beyond a mere issuer.

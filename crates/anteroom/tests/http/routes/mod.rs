@@ -54,6 +54,16 @@ impl Route {
         examples::of(self, objects)
     }
 
+    /// Whether the example's document would have to be converted first.
+    fn needs_conversion(&self) -> bool {
+        ["GetPdf", "GetText", "GetPageSizes", "GetPage", "GetPageText", "RetryDocument"].contains(&&*self.name)
+    }
+
+    /// Whether its body is JSON, or must be empty.
+    fn reads_json(&self) -> bool {
+        self.method != "GET" && self.name != "UploadDocument"
+    }
+
     /// Whether it lists whatever the caller may see, and names no object.
     fn lists_all(&self) -> bool {
         self.method == "GET" && !self.path.contains('{') && self.name != "ListMessages"
@@ -66,6 +76,7 @@ fn snapshot(admin: &Client, routes: &[Route], objects: &Objects) -> Vec<(String,
     let reads = routes.iter().filter(|route| route.method == "GET" && route.name != "ReadMessages");
     // These count what has happened since the start, up to the present moment.
     let reads = reads.filter(|route| !["GetOverview", "GetSamples", "GetUsage"].contains(&&*route.name));
+    let reads = reads.filter(|route| !route.needs_conversion() && route.name != "GetOriginal");
     let read = |route: &Route| {
         let mut answer = route.example(objects).send(admin).expect(200);
         // These follow the clock, or what happens in other namespaces.

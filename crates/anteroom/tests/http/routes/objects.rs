@@ -10,7 +10,7 @@ pub const CONTENT: &str = "confidential";
 
 pub struct Objects {
     pub namespace: String,
-    /// Of the queue, the mailbox, the schedule, the pool and its resource.
+    /// Of the queue, the mailbox, the schedule, the pool and its resource, and the document's group.
     pub name: String,
     pub job: String,
     pub dead_job: String,
@@ -20,6 +20,8 @@ pub struct Objects {
     pub cursor: String,
     pub ticket: String,
     pub token: String,
+    /// Queued, and kept so by a pause.
+    pub document: String,
 }
 
 impl Objects {
@@ -33,6 +35,8 @@ impl Objects {
         owner.put(&format!("/v1/pools/{name}"), pool).expect(201);
         let schedule = json!({"target": {"queue": name}, "payload": CONTENT, "delay": "1h"});
         owner.put(&format!("/v1/schedules/{name}"), schedule).expect(201);
+        owner.put("/v1/settings/documents", json!({"paused": true})).expect(200);
+        let upload = format!("/v1/documents?group={name}&name={CONTENT}");
         let objects = Self {
             namespace: namespace.to_owned(),
             name: name.to_owned(),
@@ -44,6 +48,7 @@ impl Objects {
             cursor: text(&owner.poll(name, "ack=")["cursor"]).to_owned(),
             ticket: owner.join(name),
             token: id(&issued),
+            document: id(&owner.send("POST", &upload, CONTENT).expect(201)),
         };
         (objects, admin)
     }
@@ -56,9 +61,9 @@ impl Objects {
     }
 
     /// Longer ones come first, since they may hold shorter ones.
-    pub fn ids(&self) -> [&str; 8] {
-        let Self { lease, cursor, job, dead_job, running_job, message, ticket, token, .. } = self;
-        [lease, cursor, job, dead_job, running_job, message, ticket, token]
+    pub fn ids(&self) -> [&str; 9] {
+        let Self { lease, cursor, job, dead_job, running_job, message, ticket, token, document, .. } = self;
+        [lease, cursor, job, dead_job, running_job, message, ticket, token, document]
     }
 
     /// An answer without the words that only repeat the request.

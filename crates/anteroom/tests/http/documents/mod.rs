@@ -1,0 +1,84 @@
+//! Documents: their uploads, files and conversions, and the viewer.
+
+mod storage;
+mod uploads;
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use crate::support::*;
+
+trait DocumentCalls {
+    fn try_upload(&self, query: &str, file: impl AsRef<[u8]>) -> Reply;
+    /// Returns the new document's id.
+    fn upload(&self, query: &str, file: impl AsRef<[u8]>) -> String;
+    fn document(&self, id: &str) -> Value;
+    /// One of a document's files, such as `pages/1`.
+    fn file(&self, id: &str, part: &str) -> Reply;
+    fn set_documents(&self, changes: Value);
+}
+
+impl DocumentCalls for Client {
+    #[track_caller]
+    fn try_upload(&self, query: &str, file: impl AsRef<[u8]>) -> Reply {
+        self.send("POST", &format!("/v1/documents?{query}"), file)
+    }
+
+    #[track_caller]
+    fn upload(&self, query: &str, file: impl AsRef<[u8]>) -> String {
+        id(&self.try_upload(query, file).expect(201))
+    }
+
+    #[track_caller]
+    fn document(&self, id: &str) -> Value {
+        self.get(&format!("/v1/documents/{id}")).expect(200)
+    }
+
+    #[track_caller]
+    fn file(&self, id: &str, part: &str) -> Reply {
+        self.get(&format!("/v1/documents/{id}/{part}"))
+    }
+
+    #[track_caller]
+    fn set_documents(&self, changes: Value) {
+        self.put("/v1/settings/documents", changes).expect(200);
+    }
+}
+
+/// A server that converts nothing.
+fn paused(flags: &[&str]) -> (Server, Client) {
+    let server = serve(flags);
+    let admin = server.admin();
+    admin.set_documents(json!({"paused": true}));
+    (server, admin)
+}
+
+fn encoded(text: &str) -> String {
+    url::form_urlencoded::byte_serialize(text.as_bytes()).collect()
+}
+
+/// Bytes that differ from place to place.
+fn pattern(length: usize) -> Vec<u8> {
+    (0..length).map(|place| (place % 251) as u8).collect()
+}
+
+/// Every file under a folder, in order.
+fn files_under(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut files: Vec<_> =
+        entries.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect();
+    files.sort();
+    files
+}
+
+/// The server's stored files, by their keys.
+fn stored(server: &Server) -> Vec<String> {
+    let folder = server.data().join("files");
+    files_under(&folder).iter().map(|path| path.strip_prefix(&folder).unwrap().display().to_string()).collect()
+}
+
+fn original(id: &str) -> String {
+    format!("ns.default/{id}/original")
+}

@@ -1,0 +1,69 @@
+//! The server's part of documents: keeping their files, converting them, and drawing their pages.
+
+mod converting;
+mod previews;
+mod storing;
+
+use std::{io, sync::Arc, time::Duration};
+
+use anteroom_api::{Code, Problem};
+use anteroom_preview::Previews;
+use tokio::sync::RwLock;
+
+pub use self::previews::{Content, unreadable};
+use crate::{
+    Config,
+    engine::Engine,
+    files::{self, Files},
+};
+
+/// How soon to ask again while a namespace is being reloaded.
+const PAUSE: Duration = Duration::from_millis(100);
+/// How soon to try again after the storage has failed.
+const STORAGE_PAUSE: Duration = Duration::from_secs(5);
+const GATES: usize = 64;
+
+pub struct Documents {
+    pub files: Files,
+    pub previews: Previews,
+    min_free_disk: u64,
+    /// Keep a file from appearing after its document's files were removed. Each serves a share of all ids.
+    gates: [RwLock<()>; GATES],
+}
+
+impl Documents {
+    pub fn new(config: &Config) -> io::Result<Self> {
+        let place = config.files_place();
+        let named = |cause: io::Error| io::Error::new(cause.kind(), format!("{place}: {cause}"));
+        let files = Files::open(&place, config.data.join("copies")).map_err(named)?;
+        let previews = Previews::new(config.previews.clone())?;
+        if let Some(obstacle) = previews.obstacle() {
+            tracing::warn!("{obstacle}");
+        }
+        Ok(Self {
+            files,
+            previews,
+            min_free_disk: config.min_free_disk,
+            gates: std::array::from_fn(|_| RwLock::new(())),
+        })
+    }
+
+    /// Whether so many bytes can be stored, and still leave the disk the room that accepted work needs.
+    pub fn has_room_for(&self, bytes: u64) -> bool {
+        self.files.room().is_none_or(|room| room >= bytes.saturating_add(self.min_free_disk))
+    }
+
+    /// Converts one namespace's documents and removes its leftover files, until it closes.
+    pub async fn serve(self: Arc<Self>, engine: Arc<Engine>) {
+        let work = async { tokio::join!(self.convert_all(&engine), self.clear_leftovers(&engine)) };
+        engine.closing.run_until_cancelled(work).await;
+    }
+}
+
+pub fn storage_problem(error: &io::Error) -> Problem {
+    if files::is_full(error) {
+        return Problem::new(Code::DiskFull, "the disk for files is full (see --files)");
+    }
+    tracing::error!(%error, "the storage for files failed");
+    Problem::new(Code::Unavailable, "the storage for files failed, and the server's log says why")
+}

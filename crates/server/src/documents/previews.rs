@@ -1,0 +1,83 @@
+//! Finding a file to send. Page images and text are made when they are first asked for, and then cached.
+
+use std::{io, sync::Arc};
+
+use anteroom_api::{Code, Id, Problem};
+use anteroom_preview::ErrorKind;
+use bytes::Bytes;
+
+use super::{Documents, storage_problem};
+use crate::{
+    engine::Engine,
+    files::{Key, Part},
+};
+
+/// How many files are cached for one page. Whoever may view it could otherwise fill the disk with all its widths.
+const CACHED_PER_PAGE: usize = 12;
+
+pub enum Content {
+    Stored { key: Key, size: u64 },
+    Made(Bytes),
+}
+
+impl Documents {
+    /// A file that the core has said may be read. `source` is the PDF that pages and text come from.
+    pub async fn content(
+        self: &Arc<Self>,
+        engine: &Arc<Engine>,
+        id: Id,
+        part: Part,
+        source: Part,
+    ) -> Result<Content, Problem> {
+        let key = Key::new(&engine.name, id, part);
+        match self.files.size(&key).await {
+            Ok(size) => return Ok(Content::Stored { key, size }),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+            Err(error) => return Err(storage_problem(&error)),
+        }
+        let bytes = Bytes::from(self.make(&key, source).await?);
+        // A first page by itself may differ from that of the whole, as in "page 1 of 1".
+        if source == Part::FirstPdf {
+            return Ok(Content::Made(bytes));
+        }
+        let (documents, own_engine, cached) = (Arc::clone(self), Arc::clone(engine), bytes.clone());
+        engine.shared.tasks.spawn(async move {
+            let is_crowded = matches!(part, Part::Page { .. })
+                && documents.files.count_beside(&key).await.is_ok_and(|count| count >= CACHED_PER_PAGE);
+            // If it is not cached, it is made again the next time.
+            if !is_crowded && documents.has_room_for(cached.len() as u64) {
+                let _ = documents.store_bytes(&own_engine, id, part, &cached).await;
+            }
+        });
+        Ok(Content::Made(bytes))
+    }
+
+    async fn make(&self, key: &Key, source: Part) -> Result<Vec<u8>, Problem> {
+        let pdf = || async { self.files.local(&Key { part: source, ..key.clone() }).await.map_err(unreadable) };
+        let (previews, namespace) = (&self.previews, &*key.namespace);
+        let made = match key.part {
+            Part::Page { number, width } => previews.draw(namespace, pdf().await?.path(), number, width).await,
+            Part::PageText { number } => {
+                let text = previews.page_text(namespace, pdf().await?.path(), number).await;
+                text.map(|text| serde_json::to_vec(&text).expect("a page's text is plain data"))
+            }
+            Part::Text => previews.text(namespace, pdf().await?.path()).await.map(String::into_bytes),
+            Part::Original | Part::FirstPdf | Part::Pdf | Part::Sizes => {
+                return Err(unreadable(io::ErrorKind::NotFound.into()));
+            }
+        };
+        made.map_err(|error| match error.kind {
+            ErrorKind::NoSuchPage => Problem::new(Code::NotFound, error.detail),
+            ErrorKind::NoConverter | ErrorKind::Crashed => Problem::new(Code::Unavailable, error.detail),
+            _ => Problem::new(Code::Undrawable, error.detail),
+        })
+    }
+}
+
+/// A file that the core knows of cannot be read.
+pub fn unreadable(error: io::Error) -> Problem {
+    if error.kind() != io::ErrorKind::NotFound {
+        return storage_problem(&error);
+    }
+    Problem::new(Code::Gone, "the file is not in the server's storage: it was just deleted, or --files has changed")
+}

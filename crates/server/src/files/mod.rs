@@ -1,0 +1,287 @@
+//! Where documents' files are kept. Nothing outside this module knows what kind of place that is.
+//!
+//! ```text
+//! ns.NAME/ID/original       the upload; it never changes
+//! ns.NAME/ID/preview.pdf    with sizes.json, once the document is ready; they never change after that
+//! ns.NAME/ID/first.pdf      the first page of a large document, while the rest is converted
+//! ns.NAME/ID/text, pages/   caches, which are made again if they are missing
+//! deleted/ns.NAME           marks a namespace whose files are being removed
+//! staging/NAME.*            in a folder only: writes under way
+//! ```
+
+mod key;
+mod writer;
+
+use std::{
+    collections::{HashMap, VecDeque},
+    fs::File,
+    io::{self, ErrorKind, Seek, SeekFrom},
+    path::{Path as LocalPath, PathBuf},
+    sync::Arc,
+};
+
+use anteroom_api::{Id, Name};
+use anteroom_store::file_stem;
+use bytes::Bytes;
+use futures_util::{StreamExt, TryStreamExt, stream::BoxStream};
+pub use key::{Key, Part};
+use object_store::{
+    GetOptions, GetRange, GetResult, GetResultPayload, ObjectStore, ObjectStoreExt, local::LocalFileSystem, path::Path,
+};
+use parking_lot::Mutex;
+use tempfile::TempPath;
+use tokio::{io::AsyncReadExt, sync::watch};
+use tokio_util::io::{ReaderStream, StreamReader};
+pub use writer::Writer;
+
+use crate::engine::blocking;
+
+/// How much of a file in a folder is read or written at a time.
+const CHUNK_BYTES: usize = 128 << 10;
+/// How many files from a store that is no folder are kept at hand.
+const COPIES: usize = 16;
+const DELETED: &str = "deleted";
+const STAGING: &str = "staging";
+
+pub type Chunks = BoxStream<'static, io::Result<Bytes>>;
+
+pub struct Files {
+    store: Arc<dyn ObjectStore>,
+    /// The folder behind `store`, if there is one.
+    folder: Option<PathBuf>,
+    /// How much of a file is gathered before it is written.
+    part_bytes: usize,
+    /// Tells this process's staged files from those that another left behind.
+    run: u64,
+    scratch: PathBuf,
+    /// The newest last.
+    copies: Mutex<VecDeque<(Key, LocalFile)>>,
+    /// A namespace's pins are the receivers of its channel.
+    pins: Mutex<HashMap<Name, watch::Sender<()>>>,
+}
+
+/// Keeps all files of a namespace from being removed for as long as it lives.
+pub struct Pin {
+    _held: watch::Receiver<()>,
+}
+
+/// A stored file where another process can read it. Only read it.
+#[derive(Clone)]
+pub enum LocalFile {
+    InPlace(PathBuf),
+    Copy(Arc<TempPath>),
+}
+
+impl LocalFile {
+    pub fn path(&self) -> &LocalPath {
+        match self {
+            Self::InPlace(path) => path,
+            Self::Copy(path) => path,
+        }
+    }
+}
+
+impl Files {
+    /// `place` is the value of `--files`. `scratch` is a folder of this process alone, for copies.
+    pub fn open(place: &str, scratch: PathBuf) -> io::Result<Self> {
+        if place.contains("://") {
+            return Err(io::Error::new(ErrorKind::InvalidInput, "it is not a folder's path"));
+        }
+        std::fs::create_dir_all(place)?;
+        let folder = std::fs::canonicalize(place)?;
+        // A new folder must itself outlast a power cut.
+        File::open(folder.join("..")).iter().try_for_each(File::sync_all)?;
+        let store = Arc::new(LocalFileSystem::new_with_prefix(&folder)?.with_fsync(true));
+        missing_is_fine(std::fs::remove_dir_all(&scratch))?;
+        Ok(Self {
+            store,
+            folder: Some(folder),
+            part_bytes: CHUNK_BYTES,
+            run: rand::random(),
+            scratch,
+            copies: Mutex::default(),
+            pins: Mutex::default(),
+        })
+    }
+
+    /// About how much memory a [`Writer`] takes.
+    pub fn writer_bytes(&self) -> usize {
+        3 * self.part_bytes
+    }
+
+    /// The file appears whole and durable when the writer finishes, or not at all.
+    pub fn writer(&self, key: &Key) -> Writer {
+        // A folder stages a write beside its file, where no listing shows what a crash has left.
+        let name = || format!("{}{:016x}", self.staging_prefix(&key.namespace), rand::random::<u64>());
+        let staged = self.folder.as_ref().map(|_| key::plain(&format!("{STAGING}/{}", name())));
+        Writer::new(Arc::clone(&self.store), key.path(), staged, self.part_bytes)
+    }
+
+    fn staging_prefix(&self, namespace: &Name) -> String {
+        format!("{}.{:016x}.", file_stem(namespace), self.run)
+    }
+
+    pub async fn size(&self, key: &Key) -> io::Result<u64> {
+        Ok(self.store.head(&key.path()).await?.size)
+    }
+
+    /// A file, or a range of it: how many bytes that is, and the bytes.
+    pub async fn get(&self, key: &Key, range: Option<std::ops::Range<u64>>) -> io::Result<(u64, Chunks)> {
+        let options = GetOptions { range: range.map(GetRange::Bounded), ..GetOptions::default() };
+        let GetResult { payload, range, .. } = self.store.get_opts(&key.path(), options).await?;
+        let length = range.end - range.start;
+        let chunks = match payload {
+            // The store's own stream would change threads for every 8 KiB.
+            GetResultPayload::File(mut file, _) => {
+                file.seek(SeekFrom::Start(range.start))?;
+                ReaderStream::with_capacity(tokio::fs::File::from_std(file).take(length), CHUNK_BYTES).boxed()
+            }
+            GetResultPayload::Stream(chunks) => chunks.map_err(io::Error::from).boxed(),
+        };
+        Ok((length, chunks))
+    }
+
+    pub async fn local(&self, key: &Key) -> io::Result<LocalFile> {
+        if let Some(folder) = &self.folder {
+            self.size(key).await?;
+            return Ok(LocalFile::InPlace(folder.join(key.path().as_ref())));
+        }
+        if let Some((_, copy)) = self.copies.lock().iter().find(|(own, _)| own == key) {
+            return Ok(copy.clone());
+        }
+        let (_, chunks) = self.get(key, None).await?;
+        tokio::fs::create_dir_all(&self.scratch).await?;
+        // A long random name, since readers take one path for one content.
+        let (file, path) = tempfile::Builder::new().rand_bytes(20).tempfile_in(&self.scratch)?.into_parts();
+        tokio::io::copy_buf(&mut StreamReader::new(chunks), &mut tokio::fs::File::from_std(file)).await?;
+        let (copy, mut copies) = (LocalFile::Copy(Arc::new(path)), self.copies.lock());
+        copies.push_back((key.clone(), copy.clone()));
+        if copies.len() > COPIES {
+            copies.pop_front();
+        }
+        Ok(copy)
+    }
+
+    /// How many files stand beside this one, such as the other widths of a page.
+    pub async fn count_beside(&self, key: &Key) -> io::Result<usize> {
+        Ok(self.store.list_with_delimiter(key.path().parent().as_ref()).await?.objects.len())
+    }
+
+    /// How many more bytes fit, where that can be known.
+    pub fn room(&self) -> Option<u64> {
+        let disk = rustix::fs::statvfs(self.folder.as_ref()?).ok()?;
+        Some(disk.f_bavail.saturating_mul(disk.f_frsize))
+    }
+
+    /// A backup takes this before its snapshot of the records, and then finds every file that the snapshot names.
+    pub fn pin(&self, namespace: &Name) -> Pin {
+        let mut pins = self.pins.lock();
+        pins.retain(|_, pins| !pins.is_closed());
+        Pin { _held: pins.entry(namespace.clone()).or_insert_with(|| watch::Sender::new(())).subscribe() }
+    }
+
+    async fn unpinned(&self, namespace: &Name) {
+        let pins = self.pins.lock().get(namespace).cloned();
+        if let Some(pins) = pins {
+            pins.closed().await;
+        }
+    }
+
+    /// Removes every file of a document, for good.
+    pub async fn remove_document(&self, namespace: &Name, id: Id) -> io::Result<()> {
+        self.unpinned(namespace).await;
+        self.copies.lock().retain(|(key, _)| (&key.namespace, key.id) != (namespace, id));
+        self.remove_under(key::of_document(&file_stem(namespace), id)).await
+    }
+
+    /// Comes before a namespace is deleted, so that the next start removes its files if this one does not get to.
+    pub async fn condemn(&self, namespace: &Name) -> io::Result<()> {
+        self.store.put(&marker(&file_stem(namespace)), Bytes::new().into()).await?;
+        Ok(())
+    }
+
+    /// Removes every file of a namespace that was condemned, and has been deleted since.
+    pub async fn remove_namespace(&self, namespace: &Name) -> io::Result<()> {
+        self.unpinned(namespace).await;
+        self.copies.lock().retain(|(key, _)| key.namespace != *namespace);
+        self.remove_condemned(&file_stem(namespace)).await
+    }
+
+    /// Finishes the deletions that were cut short. `existing` is all namespaces that there are.
+    pub async fn finish_deletions(&self, existing: &[String]) -> io::Result<()> {
+        for marked in self.store.list_with_delimiter(Some(&Path::from(DELETED))).await?.objects {
+            let Some(stem) = marked.location.filename().and_then(|name| name.strip_prefix(key::NAMESPACE)) else {
+                continue;
+            };
+            if existing.iter().any(|name| file_stem(name) == stem) {
+                self.store.delete(&marked.location).await?;
+            } else {
+                self.remove_condemned(stem).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn remove_condemned(&self, stem: &str) -> io::Result<()> {
+        self.remove_under(key::of_namespace(stem)).await?;
+        self.remove_staged(format!("{stem}."), None).await?;
+        missing_is_fine(self.store.delete(&marker(stem)).await.map_err(io::Error::from))
+    }
+
+    /// Removes what other processes were writing for a namespace when they were killed.
+    pub async fn remove_unfinished(&self, namespace: &Name) -> io::Result<()> {
+        self.remove_staged(format!("{}.", file_stem(namespace)), Some(self.staging_prefix(namespace))).await
+    }
+
+    async fn remove_staged(&self, prefix: String, spared: Option<String>) -> io::Result<()> {
+        let Some(staging) = self.folder.as_ref().map(|folder| folder.join(STAGING)) else { return Ok(()) };
+        let remove = move || {
+            for entry in std::fs::read_dir(staging)? {
+                let entry = entry?;
+                let begins = |prefix: &String| entry.file_name().as_encoded_bytes().starts_with(prefix.as_bytes());
+                if begins(&prefix) && !spared.as_ref().is_some_and(begins) {
+                    missing_is_fine(std::fs::remove_file(entry.path()))?;
+                }
+            }
+            Ok(())
+        };
+        missing_is_fine(blocking(remove).await)
+    }
+
+    async fn remove_under(&self, prefix: Path) -> io::Result<()> {
+        let Some(folder) = &self.folder else {
+            let paths = self.store.list(Some(&prefix)).map_ok(|file| file.location).boxed();
+            return Ok(self.store.delete_stream(paths).try_for_each(|_| async { Ok(()) }).await?);
+        };
+        // The store would leave the folders, and would not sync: a power cut could bring the files back.
+        let path = folder.join(prefix.as_ref());
+        let remove = move || {
+            missing_is_fine(std::fs::remove_dir_all(&path))?;
+            File::open(path.parent().unwrap_or(&path))?.sync_all()
+        };
+        missing_is_fine(blocking(remove).await)
+    }
+}
+
+fn marker(stem: &str) -> Path {
+    key::plain(&format!("{DELETED}/{}{stem}", key::NAMESPACE))
+}
+
+fn missing_is_fine(outcome: io::Result<()>) -> io::Result<()> {
+    outcome.or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
+}
+
+/// Whether a write failed for lack of space.
+pub fn is_full(error: &io::Error) -> bool {
+    let first: &(dyn std::error::Error + 'static) = error;
+    // The `source` of an I/O error skips the error that it wraps.
+    let mut causes = std::iter::successors(Some(first), |&cause| match cause.downcast_ref::<io::Error>() {
+        Some(error) => error.get_ref().map(|inner| inner as _),
+        None => cause.source(),
+    });
+    let is_full = |error: &io::Error| matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded);
+    causes.any(|cause| cause.downcast_ref().is_some_and(is_full))
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,61 @@
+//! The files in a real folder.
+
+use std::time::Duration;
+
+use tempfile::TempDir;
+
+use super::*;
+
+fn open(folder: &TempDir) -> Files {
+    Files::open(folder.path().join("files").to_str().unwrap(), folder.path().join("copies")).unwrap()
+}
+
+async fn put(files: &Files, namespace: &str, id: u64) -> Key {
+    let key = Key::new(&namespace.parse().unwrap(), Id(id), Part::Original);
+    let mut writer = files.writer(&key);
+    writer.write(b"0123456789").await.unwrap();
+    writer.finish().await.unwrap();
+    key
+}
+
+#[tokio::test]
+async fn a_pin_holds_back_removals_in_its_namespace_alone() {
+    let folder = TempDir::new().unwrap();
+    let files = open(&folder);
+    let (pinned, other) = (put(&files, "a", 1).await, put(&files, "b", 1).await);
+    let pin = files.pin(&pinned.namespace);
+    files.remove_document(&other.namespace, other.id).await.unwrap();
+    let mut removal = std::pin::pin!(files.remove_document(&pinned.namespace, pinned.id));
+    assert!(tokio::time::timeout(Duration::from_millis(50), &mut removal).await.is_err());
+    assert_eq!(files.size(&pinned).await.unwrap(), 10);
+    drop(pin);
+    removal.await.unwrap();
+    assert_eq!(files.size(&pinned).await.unwrap_err().kind(), ErrorKind::NotFound);
+}
+
+#[tokio::test]
+async fn the_next_start_finishes_a_deletion_and_spares_a_namespace_that_survived_it() {
+    let folder = TempDir::new().unwrap();
+    let files = open(&folder);
+    let (deleted, survivor) = (put(&files, "../办公室", 1).await, put(&files, "survivor", 1).await);
+    for key in [&deleted, &survivor] {
+        files.condemn(&key.namespace).await.unwrap();
+        assert_eq!(std::fs::read(files.local(key).await.unwrap().path()).unwrap(), b"0123456789");
+    }
+    open(&folder).finish_deletions(&["survivor".to_owned()]).await.unwrap();
+    assert!(files.size(&deleted).await.is_err());
+    // Its mark is gone too, so a later start does not take it for deleted.
+    open(&folder).finish_deletions(&[]).await.unwrap();
+    assert!(files.size(&survivor).await.is_ok());
+}
+
+#[tokio::test]
+async fn a_store_that_is_no_folder_gives_local_copies_that_go_with_their_document() {
+    let folder = TempDir::new().unwrap();
+    let files = Files { store: Arc::new(object_store::memory::InMemory::new()), folder: None, ..open(&folder) };
+    let key = put(&files, "a", 1).await;
+    let path = files.local(&key).await.unwrap().path().to_owned();
+    assert_eq!(std::fs::read(&path).unwrap(), b"0123456789");
+    files.remove_document(&key.namespace, key.id).await.unwrap();
+    assert!(!path.exists() && files.size(&key).await.is_err());
+}

@@ -1,0 +1,53 @@
+//! Writes one file in constant memory.
+
+use std::{io, sync::Arc};
+
+use object_store::{ObjectStore, ObjectStoreExt, buffered::BufWriter, path::Path};
+use tokio::io::AsyncWriteExt;
+
+/// Dropping it before [`Self::finish`] takes back what was written.
+pub struct Writer {
+    store: Arc<dyn ObjectStore>,
+    /// `None` once it has finished.
+    buffer: Option<BufWriter>,
+    path: Path,
+    /// Where the file is written first, if not at `path`.
+    staged: Option<Path>,
+}
+
+impl Writer {
+    pub(super) fn new(store: Arc<dyn ObjectStore>, path: Path, staged: Option<Path>, part_bytes: usize) -> Self {
+        let buffer = BufWriter::with_capacity(Arc::clone(&store), staged.clone().unwrap_or(path.clone()), part_bytes);
+        Self { store, buffer: Some(buffer.with_max_concurrency(2)), path, staged }
+    }
+
+    pub async fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.buffer.as_mut().expect("finishing takes the writer").write_all(bytes).await
+    }
+
+    /// Makes the file appear, durably. If this future is dropped, the file may still appear later.
+    pub async fn finish(mut self) -> io::Result<()> {
+        self.buffer.as_mut().expect("finishing takes the writer").shutdown().await?;
+        if let Some(staged) = &self.staged {
+            self.store.rename(staged, &self.path).await?;
+        }
+        self.buffer = None;
+        Ok(())
+    }
+}
+
+impl Drop for Writer {
+    fn drop(&mut self) {
+        let (Some(mut buffer), Ok(runtime)) = (self.buffer.take(), tokio::runtime::Handle::try_current()) else {
+            return;
+        };
+        let (store, staged) = (Arc::clone(&self.store), self.staged.take());
+        // Either fails if there is nothing to take back.
+        runtime.spawn(async move {
+            let _ = buffer.abort().await;
+            if let Some(staged) = staged {
+                let _ = store.delete(&staged).await;
+            }
+        });
+    }
+}
