@@ -3,7 +3,7 @@
 //! After any change of its records, and whenever its alarm rings, a subject is tended: it does what has become
 //! possible, wakes its waiters and says when it is next due. So no rule has to remember that a line must move.
 
-use anteroom_api::{Id, Name, monitoring::LineKind};
+use anteroom_api::{Id, Name};
 
 use crate::{base::Step, mailboxes, pools, queues, schedules, state::State, tokens};
 
@@ -17,15 +17,6 @@ pub enum Subject {
 }
 
 impl Subject {
-    pub fn line_kind(&self) -> Option<LineKind> {
-        match self {
-            Self::Queue(_) => Some(LineKind::Queues),
-            Self::Mailbox(_) => Some(LineKind::Mailboxes),
-            Self::Pool(_) => Some(LineKind::Pools),
-            _ => None,
-        }
-    }
-
     /// `rung` says that the subject's alarm rang. Only then is there time for work in bulk, such as trimming.
     pub fn tend(&self, rung: bool, state: &mut State, step: &mut Step) {
         step.tending(self, |step| {

@@ -1,6 +1,6 @@
 //! What operators ask: how things stand, how they went in the last hour, and where something is.
 //!
-//! A *line* is whatever things wait in: a queue, a mailbox or a pool.
+//! A *line* is whatever things wait in: a queue, a mailbox, a pool, or the conversions of documents.
 
 mod overview;
 mod samples;
@@ -31,12 +31,14 @@ pub enum LineKind {
     Queues,
     Mailboxes,
     Pools,
+    /// The conversions of all groups, as one line named `documents`.
+    Documents,
 }
 display_as_word!(LineKind);
 
 impl LineKind {
     /// In the order of their numbers.
-    pub const ALL: [Self; 3] = [Self::Queues, Self::Mailboxes, Self::Pools];
+    pub const ALL: [Self; 4] = [Self::Queues, Self::Mailboxes, Self::Pools, Self::Documents];
 }
 
 /// Where Prometheus reads. It is no [`Call`](crate::Call), since it does not answer in JSON.

@@ -21,11 +21,11 @@ pub struct Found {
     pub kind: FoundKind,
     /// The name, key, group, user or id that matched.
     pub text: String,
-    /// The queue, mailbox or pool that it is in.
+    /// The queue, mailbox, pool or group of documents that it is in.
     pub within: Option<Name>,
     pub id: Option<Id>,
     pub state: Option<String>,
-    /// How many jobs a group has, or tickets a user.
+    /// How many jobs, tickets or documents a group, user or owner has.
     pub count: Option<u64>,
 }
 
@@ -56,5 +56,8 @@ pub enum FoundKind {
     Ticket,
     User,
     Schedule,
+    Document,
+    DocumentGroup,
+    DocumentOwner,
     Token,
 }

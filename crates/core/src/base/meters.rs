@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 
 use anteroom_api::{
-    Duration, Timestamp,
+    Duration, Id, Timestamp,
     monitoring::{Flow, LineKind, Sample},
 };
 
@@ -185,13 +185,21 @@ impl Meter {
 pub struct Meters {
     /// The interval that is being counted.
     pub open: i64,
+    /// The queue whose jobs are counted as documents.
+    pub conversions: Option<Id>,
     /// By [`LineKind`].
     pub kinds: [Meter; LineKind::ALL.len()],
 }
 
 impl Meters {
     pub fn note(&mut self, subject: Subject, event: Event) {
-        let Some(kind) = subject.line_kind() else { return };
+        let kind = match subject {
+            Subject::Queue(id) if Some(id) == self.conversions => LineKind::Documents,
+            Subject::Queue(_) => LineKind::Queues,
+            Subject::Mailbox(_) => LineKind::Mailboxes,
+            Subject::Pool(_) => LineKind::Pools,
+            _ => return,
+        };
         let meter = &mut self.kinds[kind as usize];
         meter.all.total.add(event);
         if let Event::Started { waited } = event {

@@ -96,6 +96,8 @@ pub struct Catalogue {
     pub roster: Roster<3>,
     /// Those that failed for lack of a converter.
     pub unconverted: Sorted<Id>,
+    /// In lower case, for searching.
+    pub by_name: Sorted<(String, Id)>,
     pub by_group: Sorted<(Name, Id)>,
     pub by_owner: Sorted<(Tag, Id)>,
     pub by_key: Sorted<(Tag, Id)>,
@@ -140,6 +142,7 @@ impl Record for Document {
     type Index = Catalogue;
 
     fn file(&self, id: Id, catalogue: &mut Catalogue, member: bool) {
+        catalogue.by_name.set((self.name.to_lowercase(), id), member);
         catalogue.by_group.set((self.group.clone(), id), member);
         if let Some(owner) = &self.owner {
             catalogue.by_owner.set((owner.clone(), id), member);
@@ -164,6 +167,6 @@ impl Record for Document {
     fn weight(&self) -> usize {
         let tags: usize = [&self.owner, &self.user, &self.key].into_iter().flatten().map(|tag| 60 + tag.len()).sum();
         let error = self.error().map_or(0, |error| error.detail.len());
-        190 + self.name.len() + self.group.len() + self.data.as_str().len() + tags + error
+        230 + 2 * self.name.len() + self.group.len() + self.data.as_str().len() + tags + error
     }
 }

@@ -9,6 +9,7 @@ mod document;
 mod leftovers;
 mod life;
 mod settings;
+mod survey;
 mod view;
 
 pub use access::{may_pass_on, names_no_document};
@@ -19,3 +20,4 @@ pub use conversion::{
 pub use document::Document;
 pub use leftovers::{AbandonUpload, AwaitLeftovers, ForgetLeftovers, Leftover, MayStore};
 pub use settings::DocumentSettings;
+pub use survey::{DocumentLines, conversion_queue, find_by_text};

@@ -45,6 +45,7 @@ pub fn ensure(state: &mut State, step: &mut Step) -> Id {
     existing.unwrap_or_else(|| {
         let settings = own::Settings { timeout: Some(TIMEOUT), max_attempts: Some(MAX_ATTEMPTS), ..Default::default() };
         let queue = own::create(state, queue_name(), settings, step);
+        step.meters.conversions = Some(queue);
         state.document_settings.insert(DocumentSettings { queue, timeout_per_mib: None }, step)
     })
 }

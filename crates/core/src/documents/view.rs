@@ -102,7 +102,7 @@ pub fn placed(state: &State, id: Id, caller: &Caller, step: &Step) -> api::Docum
 }
 
 /// Its job's cause, in words about documents.
-fn waiting_for(state: &State, document: &Document, step: &Step) -> Option<Box<WaitingFor>> {
+pub fn waiting_for(state: &State, document: &Document, step: &Step) -> Option<Box<WaitingFor>> {
     let Stage::Pending { job, setback, .. } = &document.stage else { return None };
     let mut cause = queues::waiting_for(state, *job, step)?;
     match (cause.code, setback) {

@@ -31,8 +31,8 @@ impl Lines for MailboxLines {
         Noun::Mailboxes
     }
 
-    fn found_as(&self) -> FoundKind {
-        FoundKind::Mailbox
+    fn found_as(&self) -> Option<FoundKind> {
+        Some(FoundKind::Mailbox)
     }
 
     fn count(&self, state: &State) -> usize {

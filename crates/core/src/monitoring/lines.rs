@@ -1,6 +1,6 @@
 //! What monitoring needs to know of each kind of line.
 
-use std::fmt::Display;
+use std::{fmt::Display, ops::Deref};
 
 use anteroom_api::{
     Id, Name, Pattern, Tag,
@@ -11,7 +11,7 @@ use anteroom_api::{
 use super::Survey;
 use crate::{
     base::{Sorted, Step, list::narrowed, meters::Level},
-    mailboxes, pools, queues,
+    documents, mailboxes, pools, queues,
     state::State,
     subject::Subject,
     tokens::Caller,
@@ -25,7 +25,13 @@ pub trait Lines {
     /// Whose `manage` grant shows them.
     fn noun(&self) -> Noun;
 
-    fn found_as(&self) -> FoundKind;
+    /// What a search calls a line, if it finds them by name.
+    fn found_as(&self) -> Option<FoundKind>;
+
+    /// Whether one line serves all names of the noun, so that seeing it takes `manage` on `*`.
+    fn is_shared(&self) -> bool {
+        false
+    }
 
     fn count(&self, state: &State) -> usize;
 
@@ -65,6 +71,7 @@ pub fn of(kind: LineKind) -> &'static dyn Lines {
         LineKind::Queues => &queues::QueueLines,
         LineKind::Mailboxes => &mailboxes::MailboxLines,
         LineKind::Pools => &pools::PoolLines,
+        LineKind::Documents => &documents::DocumentLines,
     }
 }
 
@@ -76,7 +83,9 @@ pub fn managed<'a>(
     asked: &'a Pattern,
     after: Option<Name>,
 ) -> Box<dyn Iterator<Item = Name> + 'a> {
-    of(kind).names(state, narrowed(caller.patterns(of(kind).noun(), Action::Manage), asked), after)
+    let lines = of(kind);
+    let granted = caller.patterns(lines.noun(), Action::Manage).filter(|names| !lines.is_shared() || names.matches(""));
+    lines.names(state, narrowed(granted, asked), after)
 }
 
 /// A count for each state, under its word.
@@ -85,15 +94,18 @@ pub fn word_counts<S: Display + Copy>(states: &[S], count: impl Fn(S) -> u64) ->
 }
 
 /// The first few tags of an index that start with `text`, each as `kind` with its number of entries.
-pub fn tags_from(index: &Sorted<(Tag, Id)>, text: &Tag, kind: FoundKind) -> Vec<Found> {
-    let matching = |entry: Option<(&(Tag, Id), &())>| {
-        entry.map(|((tag, _), ())| tag.clone()).filter(|tag| tag.starts_with(&**text))
-    };
-    let first = matching(index.skipping(|(tag, _)| tag < text).next());
+pub fn tags_from<T: Ord + Clone + Deref<Target = str>>(
+    index: &Sorted<(T, Id)>,
+    text: &Tag,
+    kind: FoundKind,
+) -> Vec<Found> {
+    let matching =
+        |entry: Option<(&(T, Id), &())>| entry.map(|((tag, _), ())| tag.clone()).filter(|tag| tag.starts_with(&**text));
+    let first = matching(index.skipping(|(tag, _)| **tag < **text).next());
     let tags = std::iter::successors(first, |last| matching(index.skipping(|(tag, _)| tag <= last).next()));
-    let found = |tag: Tag| {
+    let found = |tag: T| {
         let count = index.rank(&(tag.clone(), Id(u64::MAX))) - index.rank(&(tag.clone(), Id(0)));
-        Found { count: Some(count as u64), ..Found::new(kind, tag) }
+        Found { count: Some(count as u64), ..Found::new(kind, &*tag) }
     };
     tags.take(FOUND_PER_LINE).map(found).collect()
 }

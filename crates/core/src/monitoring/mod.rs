@@ -1,7 +1,7 @@
 //! What operators see: the overview, samples, search and metrics. All of it is derived, and none of it stored.
 //!
-//! These calls treat queues, mailboxes and pools alike, as *lines*. Each noun says what that means for it in its
-//! `survey.rs`.
+//! These calls treat queues, mailboxes, pools and the conversions of documents alike, as *lines*. Each noun says what
+//! that means for it in its `survey.rs`.
 
 mod calls;
 mod lines;

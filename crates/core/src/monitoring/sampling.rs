@@ -8,6 +8,7 @@ use crate::{
         Step,
         meters::{self, FOLLOWED, Followed, Level, Meter, SAMPLES},
     },
+    documents,
     state::State,
     subject::Subject,
 };
@@ -18,6 +19,7 @@ const QUIET: i64 = 40;
 /// Opens the first interval.
 pub fn start(state: &State, step: &mut Step) {
     step.meters.open = meters::interval(&step.clock);
+    step.meters.conversions = documents::conversion_queue(state);
     for kind in LineKind::ALL {
         follow_first(kind, state, &mut step.meters.kinds[kind as usize]);
     }

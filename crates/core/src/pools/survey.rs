@@ -35,8 +35,8 @@ impl Lines for PoolLines {
         Noun::Pools
     }
 
-    fn found_as(&self) -> FoundKind {
-        FoundKind::Pool
+    fn found_as(&self) -> Option<FoundKind> {
+        Some(FoundKind::Pool)
     }
 
     fn count(&self, state: &State) -> usize {

@@ -65,3 +65,8 @@ pub fn running(state: &State, queue: Id) -> impl Iterator<Item = &Job> {
 pub fn count(state: &State, queue: Id, wanted: JobState) -> u64 {
     state.jobs.index().get(queue).map_or(0, |book| book.count(wanted))
 }
+
+/// The ready job that has waited longest.
+pub fn oldest_ready(state: &State, queue: Id) -> Option<Id> {
+    super::survey::oldest(state, state.jobs.index().get(queue)?)
+}

@@ -6,9 +6,10 @@ use anteroom_api::{
     queues::JobState::{self, *},
 };
 
-use super::{access::find_job, book::Book, queue, waiting_for};
+use super::{access::find_job, book::Book, own, queue, waiting_for};
 use crate::{
     base::{list::names_matching, meters::Level},
+    documents,
     monitoring::{FOUND_PER_LINE, Lines, Survey, counted, tags_from, word_counts},
     prelude::*,
 };
@@ -23,8 +24,14 @@ fn book<'a>(state: &'a State, name: &Name) -> Option<&'a Book> {
     state.jobs.index().get(queue::named(state, name)?)
 }
 
-fn oldest(state: &State, book: &Book) -> Option<Id> {
+pub fn oldest(state: &State, book: &Book) -> Option<Id> {
     book.ids(Some(Ready), None).take(OLDEST_CANDIDATES).min_by_key(|id| state.jobs[*id].due)
+}
+
+/// Of all queues that callers can see.
+fn total(state: &State, wanted: JobState) -> u64 {
+    let conversions = documents::conversion_queue(state).map_or(0, |queue| own::count(state, queue, wanted));
+    state.jobs.in_state(wanted as usize) - conversions
 }
 
 impl Lines for QueueLines {
@@ -32,8 +39,8 @@ impl Lines for QueueLines {
         Noun::Queues
     }
 
-    fn found_as(&self) -> FoundKind {
-        FoundKind::Queue
+    fn found_as(&self) -> Option<FoundKind> {
+        Some(FoundKind::Queue)
     }
 
     fn count(&self, state: &State) -> usize {
@@ -59,12 +66,11 @@ impl Lines for QueueLines {
     }
 
     fn census(&self, state: &State) -> Vec<(String, u64)> {
-        word_counts(&STATES, |wanted| state.jobs.in_state(wanted as usize))
+        word_counts(&STATES, |wanted| total(state, wanted))
     }
 
     fn total_level(&self, state: &State) -> Level {
-        let count = |wanted: JobState| state.jobs.in_state(wanted as usize);
-        Level { waiting: count(Ready), active: count(Running), waiting_since: None }
+        Level { waiting: total(state, Ready), active: total(state, Running), waiting_since: None }
     }
 
     fn level(&self, state: &State, name: &Name) -> Level {

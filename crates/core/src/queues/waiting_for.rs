@@ -58,16 +58,16 @@ fn other_job(state: &State, id: Id, book: &Book) -> Option<Box<WaitingFor>> {
     let job = &state.jobs[id];
     let (code, other, relation) = if job.is_held() {
         let first = job.owner().and_then(|owner| schedules::first_unfinished_job(state, owner.id));
-        (WaitCode::EarlierStep, first, "that its schedule put earlier".to_owned())
+        (WaitCode::EarlierStep, first, "is an earlier step of its schedule".to_owned())
     } else if let Some((key, other)) = job.order_key().and_then(|key| Some((key, book.chains.get(key)?.blocker(id)?))) {
-        (WaitCode::OrderKey, other, format!("with the same order key `{key}`"))
+        (WaitCode::OrderKey, other, format!("has the same order key `{key}`"))
     } else {
         let other = job.is_suspect().then(|| book.suspects.blocker(id))??;
-        (WaitCode::RunsAlone, other, "that has also lost two workers: such jobs run one at a time".to_owned())
+        (WaitCode::RunsAlone, other, "has also lost two workers: such jobs run one at a time".to_owned())
     };
     Some(match other {
-        Some(other) => WaitingFor::new(code, format!("It is behind job {other}, one {relation}.")).behind(other),
-        None => WaitingFor::new(code, format!("It is behind a running job {relation}.")),
+        Some(other) => WaitingFor::new(code, format!("It is behind job {other}, which {relation}.")).behind(other),
+        None => WaitingFor::new(code, format!("It is behind a running job, which {relation}.")),
     })
 }
 

@@ -337,3 +337,26 @@ fn lists_filter_by_state_group_owner_and_key_in_both_directions() {
         }
     }
 }
+
+#[test]
+fn documents_are_counted_and_found_as_documents_and_not_as_jobs() {
+    let mut world = World::new();
+    let id = world.upload("name=Budget-2027.xlsx&group=letters&key=in-17");
+    world.ok("PUT /v1/settings/documents", json!({"paused": true}));
+    for arrived in [1, 0] {
+        let sample =
+            |world: &mut World, kind: &str| world.get(&format!("/v1/samples?kind={kind}"))["samples"][0].take();
+        let [documents, jobs] = ["documents", "queues"].map(|kind| sample(&mut world, kind));
+        assert_eq!(json!([documents["arrived"], documents["waiting"]]), json!([arrived, 1]));
+        assert_eq!(json!([jobs["arrived"], jobs["waiting"]]), json!([0, 0]));
+        world.restart();
+    }
+    let line = world.get("/v1/overview?kind=documents")["items"][0].take();
+    assert_eq!(line["concerns"], json!([{"code": "stalled", "sentence": "Conversions are paused."}]));
+    let stranger = world.token("eve", &["documents/doc*:manage"]);
+    for words in [&id, "budget", "2027", "in-1"] {
+        let found = |world: &mut World| each(&world.get(&format!("/v1/search?text={words}"))["items"], "id");
+        assert_eq!((found(&mut world), world.acting_as(stranger, found)), (json!([id]), json!([])), "{words}");
+    }
+    assert_eq!(world.acting_as(stranger, |world| world.get("/v1/overview?kind=documents"))["items"], json!([]));
+}

@@ -29,6 +29,16 @@ const FILES: &[(&str, &str)] = files! {
     "pools.js" "wait.html" "wait/alerts.js" "wait/main.js" "wait/notifier.js" "wait/style.css" "wait/words.js"
     "view.html" "view/desk.js" "view/main.js" "view/page.js" "view/search.js" "view/source.js" "view/style.css"
     "view/words.js"
+    "console.html" "console/actions.js" "console/api.js" "console/charts.css" "console/format.js" "console/kinds.js"
+    "console/layout.css" "console/live.js" "console/main.js" "console/pages/document.js" "console/pages/documents.js"
+    "console/pages/job.js" "console/pages/lines.js" "console/pages/mailbox.js" "console/pages/message.js"
+    "console/pages/namespaces.js" "console/pages/overview.js" "console/pages/pool.js" "console/pages/queue.js"
+    "console/pages/schedule.js" "console/pages/schedules.js" "console/pages/search.js" "console/pages/sign-in.js"
+    "console/pages/ticket.js" "console/pages/tokens.js" "console/parts.css" "console/parts/chart.js"
+    "console/parts/dialogs.js" "console/parts/history.js" "console/parts/icons.js" "console/parts/json.js"
+    "console/parts/layout.js" "console/parts/table.js" "console/parts/timeline.js" "console/parts/values.js"
+    "console/route.js" "console/sections.js" "console/session.js" "console/settings.js" "console/shell.js"
+    "console/types.js" "console/view.js"
 };
 
 /// Pages load nothing but our own files, so text that slipped into one could not run.

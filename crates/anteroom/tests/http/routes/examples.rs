@@ -118,7 +118,16 @@ fn opened_by(route: &str) -> &'static [&'static str] {
 
         "GetOverview" | "GetSamples" => &["queues:manage"],
         "GetUsage" => &["pools:manage"],
-        "Search" => &["queues:manage", "mailboxes:manage", "pools:manage", "schedules:read", "schedules:manage"],
+        "Search" => &[
+            "queues:manage",
+            "mailboxes:manage",
+            "pools:manage",
+            "schedules:read",
+            "schedules:manage",
+            "documents:view",
+            "documents:read",
+            "documents:manage",
+        ],
         "UploadDocument" | "DeleteDocument" => &["documents:upload", "documents:manage"],
         "GetOriginal" => &["documents:upload", "documents:read", "documents:manage"],
         "GetDocument" | "ListDocuments" | "RetryDocument" | "GetPdf" | "GetText" | "GetPageSizes" | "GetPage"

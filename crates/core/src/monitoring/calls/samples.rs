@@ -20,8 +20,14 @@ impl Op for GetSamples {
     }
 
     fn authorize(&self, _: &State, caller: &Caller) -> Result<()> {
-        let names = self.query.name.clone().map_or(Pattern::Prefix(String::new()), Pattern::Exact);
-        caller.require_grant(&Grant::On { noun: lines::of(self.query.kind).noun(), names, action: Action::Manage })
+        let lines = lines::of(self.query.kind);
+        let names = self
+            .query
+            .name
+            .clone()
+            .filter(|_| !lines.is_shared())
+            .map_or(Pattern::Prefix(String::new()), Pattern::Exact);
+        caller.require_grant(&Grant::On { noun: lines.noun(), names, action: Action::Manage })
     }
 
     fn look(&mut self, _: &mut Ran, state: &mut State, _: &Caller, step: &mut Step) -> Result<Look<Samples>> {

@@ -10,6 +10,7 @@ use anteroom_api::{
 
 use crate::{
     base::list::page,
+    documents,
     monitoring::{FOUND_PER_LINE, lines},
     prelude::*,
     schedules, tokens,
@@ -58,7 +59,7 @@ impl Op for Search {
         let Page { items: by_line, next } = page(cursor, Some(LINES_PER_PAGE), candidates, |Place(kind, name)| {
             let lines = lines::of(*kind);
             let is_named = !name.starts_with(&**text) && name.to_lowercase().contains(&lower_case);
-            let own = is_named.then(|| Found::new(lines.found_as(), name));
+            let own = lines.found_as().filter(|_| is_named).map(|kind| Found::new(kind, name));
             let inside = lines.find_in(state, name, text).into_iter().map(|found| found.within(name));
             Some(own.into_iter().chain(inside).collect::<Vec<_>>()).filter(|found| !found.is_empty())
         })?;
@@ -78,8 +79,9 @@ fn by_index(state: &State, text: &Tag, caller: &Caller) -> Vec<Found> {
     let start = Pattern::Prefix(text.to_string());
     for kind in LineKind::ALL {
         let names = lines::managed(kind, state, caller, &start, None).take(2 * FOUND_PER_LINE);
-        found.extend(names.map(|name| Found::new(lines::of(kind).found_as(), name)));
+        found.extend(names.filter_map(|name| Some(Found::new(lines::of(kind).found_as()?, name))));
     }
     found.extend(schedules::find_by_name(state, text, caller));
+    found.extend(documents::find_by_text(state, text, caller));
     found
 }
