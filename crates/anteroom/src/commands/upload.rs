@@ -43,9 +43,9 @@ pub struct Upload {
     /// For one file: uploading it again under this key gives the same document
     #[arg(long)]
     key: Option<Tag>,
-    /// Any JSON value or @FILE, kept with each document and sent with its events
+    /// Any JSON value or @FILE, kept as each document's `data` and sent with its events
     #[arg(long, value_name = "JSON", value_parser = values::json)]
-    data: Option<anteroom_api::Json>,
+    document_data: Option<anteroom_api::Json>,
     /// Gets `document.ready` and `document.failed` events
     #[arg(long, value_name = "queue:NAME|mailbox:NAME")]
     notify: Option<TargetText>,
@@ -66,7 +66,7 @@ impl Failures {
 
 impl Upload {
     pub async fn run(self, cx: &Context<'_>) -> Result<()> {
-        let Self { files, group, owner, name, key, data, notify, wait } = self;
+        let Self { files, group, owner, name, key, document_data: data, notify, wait } = self;
         if files.len() > 1 && (name.is_some() || key.is_some()) {
             return Err(Exit::Invalid.because("--name and --key are for one file, and several are given"));
         }
