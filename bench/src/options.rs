@@ -17,6 +17,7 @@ pub enum Program {
     Bullmq,
     Beanstalkd,
     Nchan,
+    Postgres,
 }
 
 /// Measure Anteroom beside its peers. Tables go to standard output as Markdown, progress to standard error.

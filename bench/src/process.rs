@@ -97,7 +97,7 @@ pub struct Usage {
 }
 
 impl Usage {
-    fn of(pid: u32) -> Result<Self> {
+    pub fn of(pid: u32) -> Result<Self> {
         let process = procfs::process::Process::new(pid.try_into()?)?;
         let (stat, status) = (process.stat()?, process.status()?);
         let bytes = |kib: Option<u64>| kib.map(|kib| kib as f64 * 1024.0).context("the process has ended");

@@ -47,7 +47,10 @@ pub enum Extra {
 
 impl Queue {
     pub async fn start(options: &Options) -> Result<Self> {
-        let server = Anteroom::start(options).await?;
+        Self::on(Anteroom::start(options).await?).await
+    }
+
+    pub async fn on(server: Anteroom) -> Result<Self> {
         let worker_token = server.issue_token(&["queues/*:put", "queues/*:work"]).await?;
         let manager_token = server.issue_token(&["queues/*:manage"]).await?;
         Ok(Self { server, worker_token, manager_token })

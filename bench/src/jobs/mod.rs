@@ -3,6 +3,7 @@
 pub mod anteroom;
 pub mod beanstalkd;
 pub mod bullmq;
+pub mod postgres;
 pub mod redis;
 pub mod schedules;
 pub mod timers;

@@ -26,14 +26,17 @@ pub struct Anteroom {
 
 impl Anteroom {
     pub async fn start(options: &Options) -> Result<Self> {
+        Self::start_with(options, format!("{:032x}", rand::random::<u128>()), &[]).await
+    }
+
+    pub async fn start_with(options: &Options, admin_token: String, variables: &[(&str, &str)]) -> Result<Self> {
         let folder = options.scratch()?;
-        let admin_token = format!("{:032x}", rand::random::<u128>());
         let mut command = Command::new(options.server.clone().map_or_else(|| in_target("release/anteroom"), Ok)?);
         // Every flag is also a variable, and the caller's own must not change what is measured, or where it is stored.
         for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"ANTEROOM_")) {
             command.env_remove(name);
         }
-        command.env("ANTEROOM_ADMIN_TOKEN", &admin_token);
+        command.env("ANTEROOM_ADMIN_TOKEN", &admin_token).envs(variables.iter().copied());
         command.args(["serve", "--listen", "127.0.0.1:0", "--data"]).arg(folder.path().join("data"));
         let (process, address, ready_after) = launch(&mut command, folder.path()).await?;
         Ok(Self { process, address, ready_after, command, admin_token, folder })

@@ -4,6 +4,7 @@ pub mod anteroom;
 pub mod beanstalkd;
 pub mod etcd;
 pub mod nchan;
+pub mod postgres;
 pub mod redis;
 
 use std::net::SocketAddr;

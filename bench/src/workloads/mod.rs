@@ -3,11 +3,14 @@
 mod backlog;
 mod batches;
 mod commands;
+mod failover;
 mod flood;
+mod forwarding;
 mod growth;
 mod hand_overs;
 mod idle;
 mod long_line;
+mod on_postgres;
 mod one_by_one;
 mod parked_polls;
 mod random_order;
@@ -61,6 +64,14 @@ pub enum Workload {
     Flood,
     /// Memory of 15,000 waiting long polls, beside Nchan
     ParkedPolls,
+    /// Whole jobs one at a time on PostgreSQL, beside a SKIP LOCKED table
+    PostgresOneByOne,
+    /// The same in batches of 100
+    PostgresBatches,
+    /// What it costs to call a node that is not the owner
+    Forwarding,
+    /// The pause when the owner of 100,000 records is stopped, and when it is killed
+    Failover,
     /// Memory, writes and start-up time of a server with nothing to do
     Idle,
 }
@@ -71,6 +82,9 @@ impl Workload {
         match self {
             Self::Batches | Self::RandomOrder => &[Anteroom, Redis],
             Self::OneByOne => &[Anteroom, Redis, Bullmq, Beanstalkd],
+            Self::PostgresOneByOne | Self::PostgresBatches | Self::Forwarding | Self::Failover => {
+                &[Anteroom, Program::Postgres]
+            }
             Self::HandOvers => &[Anteroom, Program::Etcd],
             Self::LongLine | Self::Flood => &[Anteroom],
             Self::TimerBurst | Self::TimerStream | Self::ScheduleBurst | Self::ScheduleStream => &[Anteroom, Bullmq],
@@ -102,6 +116,10 @@ impl Workload {
             Self::Websockets => commands::run(options, Transport::WebSocket, 1).await,
             Self::Flood => flood::run(options).await,
             Self::ParkedPolls => parked_polls::run(options).await,
+            Self::PostgresOneByOne => on_postgres::one_by_one(options).await,
+            Self::PostgresBatches => on_postgres::batches(options).await,
+            Self::Forwarding => forwarding::run(options).await,
+            Self::Failover => failover::run(options).await,
             Self::Idle => idle::run(options).await,
         }
     }

@@ -23,7 +23,7 @@ const RESTART: Duration = Duration::from_secs(60);
 #[derive(clap::Args)]
 #[command(next_help_heading = HEADING)]
 pub struct Connection {
-    /// The server [default: the one in the data folder]
+    /// The server, or several nodes with commas between them [default: the one in the data folder]
     #[arg(long, global = true, env = "ANTEROOM_URL")]
     url: Option<String>,
     /// The namespace, for the admin token
@@ -58,8 +58,10 @@ impl Connection {
 
     /// What lets a child's own `anteroom` commands reach the same server, from any folder.
     pub fn for_children(&self, client: &Client) -> Result<Vec<(&'static str, std::ffi::OsString)>> {
-        let mut variables =
-            vec![("ANTEROOM_URL", client.url().into()), ("ANTEROOM_DATA", std::path::absolute(&self.data)?.into())];
+        let mut variables = vec![
+            ("ANTEROOM_URL", client.urls().join(",").into()),
+            ("ANTEROOM_DATA", std::path::absolute(&self.data)?.into()),
+        ];
         variables.extend(given(&self.namespace).map(|name| ("ANTEROOM_NAMESPACE", name.into())));
         Ok(variables)
     }

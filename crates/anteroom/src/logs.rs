@@ -21,7 +21,10 @@ impl Format {
             EnvFilter::builder().with_env_var("ANTEROOM_LOG").with_default_directive(tracing::Level::INFO.into());
         let filter = filter.from_env().context("ANTEROOM_LOG is not a log level such as `debug`")?;
         // These would log every frame, with its payload.
-        let filter = filter.add_directive("tungstenite=off".parse()?).add_directive("tokio_tungstenite=off".parse()?);
+        let filter = filter
+            .add_directive("tungstenite=off".parse()?)
+            .add_directive("tokio_tungstenite=off".parse()?)
+            .add_directive("tokio_postgres=warn".parse()?);
         let logs = tracing_subscriber::fmt().with_env_filter(filter).with_target(false).with_writer(stderr);
         match self {
             Self::Text => logs.with_ansi(stderr().is_terminal()).init(),

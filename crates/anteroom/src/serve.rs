@@ -3,9 +3,10 @@
 use std::{
     io::{IsTerminal, stderr},
     path::PathBuf,
+    time::Duration,
 };
 
-use anteroom_server::{AllowList, Config, Origins, Server, TlsFiles};
+use anteroom_server::{AllowList, ClusterConfig, Config, Origins, Server, TlsFiles};
 use bytesize::ByteSize;
 use clap::value_parser;
 use tokio::signal::unix::{SignalKind, signal};
@@ -13,6 +14,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use crate::logs;
 
 const LIMITS: &str = "Limits";
+const CLUSTER: &str = "Several nodes";
 
 /// Run the server
 ///
@@ -38,6 +40,19 @@ pub struct Serve {
     /// How log lines are written
     #[arg(long, env = "ANTEROOM_LOG_FORMAT", value_name = "FORMAT", default_value = "text")]
     log_format: logs::Format,
+
+    /// Keep everything in this PostgreSQL database, which other nodes may share: postgres://USER:PASSWORD@HOST/NAME
+    #[arg(long, env = "ANTEROOM_DATABASE_URL", hide_env_values = true, value_name = "URL", help_heading = CLUSTER)]
+    database_url: Option<String>,
+    /// Where the other nodes reach this one [default: the address that it serves on]
+    #[arg(long, env = "ANTEROOM_ADVERTISE", value_name = "URL", requires = "database_url", help_heading = CLUSTER)]
+    advertise: Option<String>,
+    /// The most connections to the database, besides one for heartbeats
+    #[arg(long, env = "ANTEROOM_DATABASE_CONNECTIONS", default_value = "8", value_name = "N", value_parser = value_parser!(u16).range(3..=1000), help_heading = CLUSTER)]
+    database_connections: u16,
+    /// How long this node may be silent before the others take over its namespaces
+    #[arg(long, env = "ANTEROOM_NODE_LEASE", default_value = "3s", value_name = "DURATION", value_parser = node_lease, help_heading = CLUSTER)]
+    node_lease: Duration,
 
     #[command(flatten)]
     documents: crate::serve_documents::DocumentFlags,
@@ -107,6 +122,12 @@ fn slack(text: &str) -> Result<usize, String> {
     size_within(text, ByteSize::kib(4), ByteSize::gib(2))
 }
 
+/// A lease must outlast several heartbeats.
+fn node_lease(text: &str) -> Result<Duration, String> {
+    let lease = Duration::from(text.parse::<anteroom_api::Duration>()?);
+    (1..=600).contains(&lease.as_secs()).then_some(lease).ok_or_else(|| "it must be from 1s to 10m".to_owned())
+}
+
 impl Serve {
     pub fn run(self, data: PathBuf) -> anyhow::Result<()> {
         let log_format = self.log_format;
@@ -148,6 +169,16 @@ impl Serve {
         self.documents.apply(&mut config);
         config.admin_token = std::env::var_os("ANTEROOM_ADMIN_TOKEN").map(|token| token.to_string_lossy().into_owned());
         config.tls = self.tls_cert.zip(self.tls_key).map(|(certificate, key)| TlsFiles { certificate, key });
+        config.cluster = self.database_url.map(|database_url| ClusterConfig {
+            database_url,
+            advertise: self.advertise,
+            connections: self.database_connections.into(),
+            lease: self.node_lease,
+        });
+        if config.cluster.is_some() {
+            // A request that is forwarded takes a second descriptor.
+            config.max_connections /= 2;
+        }
         set(&mut config.max_webhooks, self.max_webhooks.map(usize::from));
         // A larger payload is of no use unless a request can carry it.
         config.max_request = self.max_request.unwrap_or(config.max_request.max(2 * self.max_payload.unwrap_or(0)));

@@ -11,8 +11,8 @@ const DOCUMENTS: &str = "Documents";
 
 #[derive(clap::Args)]
 pub struct DocumentFlags {
-    /// Where uploads and previews are kept [default: `files` in the data folder]
-    #[arg(long, env = "ANTEROOM_FILES", value_name = "DIR", help_heading = DOCUMENTS)]
+    /// Where uploads and previews are kept: a folder, or s3://BUCKET/PREFIX with the usual AWS_* variables [default: `files` in the data folder]
+    #[arg(long, env = "ANTEROOM_FILES", value_name = "DIR|URL", help_heading = DOCUMENTS)]
     files: Option<String>,
     /// The address at which people reach this server, for `preview_url` [default: none, so that it is a path]
     #[arg(long, env = "ANTEROOM_PUBLIC_URL", value_name = "URL", value_parser = public_url, help_heading = DOCUMENTS)]

@@ -8,6 +8,7 @@ pub mod documents;
 pub mod mailboxes;
 pub mod monitoring;
 pub mod namespaces;
+pub mod nodes;
 mod openapi;
 pub mod parse;
 pub mod pools;
@@ -34,8 +35,11 @@ pub type NamespacedCalls = (
     ),
 );
 
+/// The calls on the server itself.
+pub type ServerCalls = (namespaces::Calls, nodes::Calls);
+
 /// Every call of the API.
-pub type AllCalls = (NamespacedCalls, ((documents::UploadCalls, documents::files::Calls), namespaces::Calls));
+pub type AllCalls = (NamespacedCalls, ((documents::UploadCalls, documents::files::Calls), ServerCalls));
 
 /// The header in which the admin token names a namespace other than `default`.
 pub const NAMESPACE_HEADER: &str = "anteroom-namespace";

@@ -22,6 +22,8 @@ pub const DEFAULT: &str = "default";
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Namespace {
     pub name: Name,
-    /// How many records it holds in memory, ended ones included.
+    /// How many records it holds in memory, ended ones included. Another node's count is a few seconds old.
     pub records: u64,
+    /// The address of the node that serves it. Null on SQLite, and between two owners.
+    pub owner: Option<String>,
 }

@@ -12,6 +12,7 @@ use url::Url;
 
 use crate::{
     ConfigError, Error,
+    nodes::Nodes,
     retry::{Backoff, Effect},
     transport,
 };
@@ -26,7 +27,7 @@ const KEY_LIFE: Duration = Duration::from_secs(9 * 60);
 #[derive(Clone, Debug)]
 pub struct Client {
     http: reqwest::Client,
-    url: Arc<str>,
+    nodes: Arc<Nodes>,
     headers: Arc<HeaderMap>,
     timeout: Duration,
     retry_for: Duration,
@@ -44,6 +45,8 @@ pub struct RawRequest {
 
 impl Client {
     /// Checks `url` and `token`. Nothing is sent until the first call.
+    ///
+    /// For a cluster, list the nodes' URLs with commas between them. Calls go to one until it fails or stops.
     pub fn new(url: &str, token: &str) -> Result<Self, ConfigError> {
         Self::pinned(url, token, None)
     }
@@ -52,19 +55,13 @@ impl Client {
     ///
     /// The file is read for each new connection. A server keeps its own as `certificate.der` in its data folder.
     pub fn pinned(url: &str, token: &str, certificate: Option<PathBuf>) -> Result<Self, ConfigError> {
-        let url = Url::parse(url).map_err(|error| ConfigError::Url(format!("cannot be read ({error})")))?;
-        if !matches!(url.scheme(), "http" | "https") {
-            return Err(ConfigError::Url("does not start with http:// or https://".into()));
-        }
-        if url.query().or(url.fragment()).or(url.password()).is_some() || !url.username().is_empty() {
-            return Err(ConfigError::Url("has a user, a query or a fragment".into()));
-        }
+        let (nodes, url) = Nodes::parse(url)?;
         let token = Some(token.trim()).filter(|token| !token.is_empty()).ok_or(ConfigError::Token)?;
         let mut bearer = HeaderValue::try_from(format!("Bearer {token}")).map_err(|_| ConfigError::Token)?;
         bearer.set_sensitive(true);
         Ok(Self {
             http: transport::connector(&url, certificate)?,
-            url: url.as_str().trim_end_matches('/').into(),
+            nodes: Arc::new(nodes),
             headers: Arc::new(HeaderMap::from_iter([(AUTHORIZATION, bearer)])),
             timeout: Duration::from_secs(30),
             retry_for: Duration::from_secs(30),
@@ -101,9 +98,14 @@ impl Client {
         Self { retry_for, ..self }
     }
 
-    /// The server's URL, without a slash at the end.
+    /// The URL of the server, or of the node in use, without a slash at the end.
     pub fn url(&self) -> &str {
-        &self.url
+        self.nodes.current()
+    }
+
+    /// The URLs of all nodes.
+    pub fn urls(&self) -> &[String] {
+        &self.nodes.urls
     }
 
     /// Makes a call. One that creates something gets a fresh idempotency key, so that its retries create nothing more.
@@ -127,7 +129,7 @@ impl Client {
         })?;
         let effect = Effect::of(call);
         serde_json::from_slice(&self.send(request, effect).await?).map_err(|error| {
-            let why = format!("the answer of {} cannot be read: {error}", self.url);
+            let why = format!("the answer of {} cannot be read: {error}", self.url());
             if effect == Effect::Reads { Error::Protocol(why) } else { Error::OutcomeUnknown(why) }
         })
     }
@@ -143,6 +145,10 @@ impl Client {
         &self.http
     }
 
+    pub(crate) fn nodes(&self) -> &Nodes {
+        &self.nodes
+    }
+
     /// How long a transfer may stand still.
     pub(crate) fn patience(&self) -> Duration {
         self.timeout
@@ -153,7 +159,7 @@ impl Client {
         RawRequest { method, target, body, idempotency_key }: RawRequest,
     ) -> Result<Request, Error> {
         // The slash ends the host, so that no target can send the token elsewhere.
-        let url = Url::parse(&format!("{}/{}", self.url, target.trim_start_matches('/'))).map_err(|error| {
+        let url = Url::parse(&format!("{}/{}", self.url(), target.trim_start_matches('/'))).map_err(|error| {
             Error::Refused(Problem::new(Code::Malformed, format!("the path is not valid: {error}")))
         })?;
         let wait = url.query_pairs().find(|(name, _)| name == "wait").and_then(|(_, wait)| wait.parse().ok());
@@ -175,7 +181,7 @@ impl Client {
     async fn send(&self, request: Request, effect: Effect) -> Result<Vec<u8>, Error> {
         let is_keyed = request.headers().contains_key(IDEMPOTENCY_HEADER);
         let copy = || request.try_clone().expect("bodies are held in memory");
-        self.persist(is_keyed, effect, || transport::exchange(&self.http, &self.url, copy())).await
+        self.persist(is_keyed, effect, || transport::exchange(&self.http, &self.nodes, copy())).await
     }
 
     /// Makes attempts for as long as that is safe and wanted.
@@ -190,8 +196,24 @@ impl Client {
         let mut first_failure = None;
         // Once one try may have got through, a later "nothing was changed" speaks only for itself.
         let mut doubt = None;
+        let mut untried = self.nodes.urls.len() - 1;
         loop {
-            let error = match attempt().await {
+            let place = self.nodes.place();
+            let outcome = attempt().await;
+            let is_untouched = match &outcome {
+                Err(Error::Busy { problem, .. }) => problem.code == Code::Unavailable,
+                outcome => matches!(outcome, Err(Error::Unreachable(_))),
+            };
+            if is_untouched || matches!(outcome, Err(Error::OutcomeUnknown(_))) {
+                self.nodes.leave(place);
+            }
+            // A node that is known to have done nothing is passed over without a pause.
+            if is_untouched && untried > 0 {
+                untried -= 1;
+                continue;
+            }
+            untried = self.nodes.urls.len() - 1;
+            let error = match outcome {
                 Ok(body) => return Ok(body),
                 Err(Error::OutcomeUnknown(why)) if effect == Effect::Reads => Error::Unreachable(why),
                 Err(error @ Error::OutcomeUnknown(_)) if effect == Effect::Once => return Err(error),

@@ -56,7 +56,7 @@ impl Client {
             async move {
                 let stands_still = async { while timeout(patience, moved.notified()).await.is_ok() {} };
                 tokio::select! {
-                    answer = transport::exchange(self.http(), self.url(), request) => answer,
+                    answer = transport::exchange(self.http(), self.nodes(), request) => answer,
                     () = stands_still => Err(Error::OutcomeUnknown(silent(self.url(), patience))),
                 }
             }
@@ -73,7 +73,7 @@ impl Client {
         // The server may have to draw a page first, for which it allows itself 30 s.
         let patience = self.patience().saturating_add(Duration::from_secs(30));
         let attempt = || async {
-            let opening = transport::open(self.http(), self.url(), request.try_clone().expect("it has no body"));
+            let opening = transport::open(self.http(), self.nodes(), request.try_clone().expect("it has no body"));
             timeout(patience, opening).await.unwrap_or_else(|_| Err(Error::Unreachable(silent(self.url(), patience))))
         };
         let response = self.persist(false, Effect::Reads, attempt).await?;

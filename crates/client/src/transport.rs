@@ -2,11 +2,11 @@
 
 use std::{error::Error as _, io, path::PathBuf, time::Duration};
 
-use anteroom_api::{Code, Problem};
+use anteroom_api::{Code, Problem, nodes::STOPPING_HEADER};
 use reqwest::{Request, Response, StatusCode, header};
 use url::{Host, Url};
 
-use crate::{ConfigError, Error, pin};
+use crate::{ConfigError, Error, nodes::Nodes, pin};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// Below the idle limit of servers and proxies, so that no request meets a connection just as it is being closed.
@@ -45,9 +45,9 @@ pub(crate) fn connector(url: &Url, pinned: Option<PathBuf>) -> Result<reqwest::C
 }
 
 /// Sends a request and reads the body of a successful answer.
-pub(crate) async fn exchange(http: &reqwest::Client, server: &str, request: Request) -> Result<Vec<u8>, Error> {
-    let body = open(http, server, request).await?.bytes().await;
-    body.map(Vec::from).map_err(|error| broken(server, &error))
+pub(crate) async fn exchange(http: &reqwest::Client, nodes: &Nodes, request: Request) -> Result<Vec<u8>, Error> {
+    let body = open(http, nodes, request).await?.bytes().await;
+    body.map(Vec::from).map_err(|error| broken(nodes.current(), &error))
 }
 
 fn broken(server: &str, error: &reqwest::Error) -> Error {
@@ -60,8 +60,13 @@ fn broken(server: &str, error: &reqwest::Error) -> Error {
 }
 
 /// Sends a request, and returns a successful answer with its body still to be read.
-pub(crate) async fn open(http: &reqwest::Client, server: &str, request: Request) -> Result<Response, Error> {
+pub(crate) async fn open(http: &reqwest::Client, nodes: &Nodes, mut request: Request) -> Result<Response, Error> {
+    let place = nodes.aim(&mut request);
+    let server = &nodes.urls[place];
     let response = http.execute(request).await.map_err(|error| broken(server, &error))?;
+    if response.headers().contains_key(STOPPING_HEADER) {
+        nodes.leave(place);
+    }
     let (status, retry_after) = (response.status(), retry_after(&response));
     if status.is_success() {
         return Ok(response);

@@ -134,6 +134,13 @@ impl Core {
         self.settle();
     }
 
+    /// Answers one waiting call as if its wait had run out.
+    pub fn cut_short(&mut self, now: Now, waiter: WaitId) {
+        self.tick(now);
+        self.waiters.cut_short(waiter, &mut self.state, &mut self.step);
+        self.settle();
+    }
+
     /// Answers every waiting call as if its wait had run out, and lets none wait again.
     pub fn drain(&mut self, now: Now) {
         self.tick(now);

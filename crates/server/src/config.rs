@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anteroom_core::Limits;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use crate::{Origins, TlsFiles};
+use crate::{ClusterConfig, Origins, TlsFiles};
 
 #[derive(Clone)]
 pub struct Config {
@@ -17,6 +17,8 @@ pub struct Config {
     /// Where documents' files are kept, if not in the data folder.
     pub files: Option<String>,
     pub previews: anteroom_preview::Options,
+    /// With this the server is one node of a cluster, and `data` holds nothing that must last.
+    pub cluster: Option<ClusterConfig>,
     /// Without one, a token is made and kept in the data folder.
     pub admin_token: Option<String>,
     /// The origins whose pages may call the API.
@@ -53,6 +55,7 @@ impl Config {
             files: None,
             previews: anteroom_preview::Options::new(data.join("scratch")),
             data,
+            cluster: None,
             admin_token: None,
             cors_origins: Origins::default(),
             limits: Limits { waiting_per_token: Self::token_share(max_waiting), ..Limits::default() },

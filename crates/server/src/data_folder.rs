@@ -13,6 +13,7 @@ use crate::StartError;
 
 const ADMIN_TOKEN: &str = "admin-token";
 const ADDRESS: &str = "address";
+const NODE: &str = "node";
 
 /// A folder that this process alone uses for as long as the value lives.
 pub struct DataFolder {
@@ -62,6 +63,15 @@ impl DataFolder {
 
     pub fn record_address(&self, url: &str) -> Result<(), StartError> {
         self.write(ADDRESS, url)
+    }
+
+    /// Which node of a cluster last ran here.
+    pub fn node(&self) -> Option<String> {
+        Some(fs::read_to_string(self.path.join(NODE)).ok()?.trim().to_owned())
+    }
+
+    pub fn record_node(&self, node: &str) -> Result<(), StartError> {
+        self.write(NODE, node)
     }
 
     /// Another program may get the port next, and must not be sent the admin token.

@@ -1,5 +1,6 @@
 //! Anteroom's server: an engine around each namespace's core, HTTP in front of them, and the webhook sender.
 
+mod cluster;
 mod config;
 mod data_folder;
 mod documents;
@@ -12,6 +13,7 @@ mod tls;
 mod webhooks;
 
 pub use anteroom_core::{AllowList, Limits};
+pub use cluster::ClusterConfig;
 pub use config::Config;
 pub use http::Origins;
 pub use server::{Server, StartError};

@@ -1,19 +1,28 @@
 //! The namespaces of this server, each with its engine.
 
-use std::{collections::BTreeMap, ops::Bound, sync::Arc};
+use std::{collections::BTreeMap, ops::Bound, sync::Arc, time::Duration};
 
-use anteroom_api::{Code, Name, Problem, namespaces::DEFAULT};
-use anteroom_store::{Store, StoreError};
+use anteroom_api::{
+    Code, MAX_BATCH, Name, Problem,
+    namespaces::{DEFAULT, Namespace},
+    nodes::Node,
+};
+use anteroom_store::{Log, Store, StoreError, postgres::NodeRow};
 use parking_lot::RwLock;
 
 use crate::{
-    Config,
+    Config, StartError,
+    cluster::{self, Cluster, Whereabouts},
     documents::{Documents, storage_problem},
     engine::{Engine, Shared, blocking},
     webhooks::Sender,
 };
 
 pub struct Namespaces {
+    /// In a cluster, that says which namespaces have an engine here. Otherwise all do.
+    pub cluster: Option<Arc<Cluster>>,
+    /// How a server that is alone lists itself.
+    own: NodeRow,
     store: Arc<dyn Store>,
     shared: Arc<Shared>,
     sender: Arc<Sender>,
@@ -24,15 +33,37 @@ pub struct Namespaces {
 }
 
 impl Namespaces {
-    /// Loads every namespace, since any may have timers that must fire.
-    pub async fn load(store: Arc<dyn Store>, config: &Config) -> Result<Self, StoreError> {
+    fn new(
+        store: Arc<dyn Store>,
+        cluster: Option<Arc<Cluster>>,
+        documents: Documents,
+        config: &Config,
+        url: &str,
+    ) -> Arc<Self> {
         let shared = Arc::new(Shared::new(config));
         let sender = Arc::new(Sender::new(Arc::clone(&shared.limits), config.max_webhooks));
-        let documents = Arc::new(Documents::new(config).map_err(files_failed)?);
-        let namespaces =
-            Self { store, shared, sender, documents, engines: RwLock::default(), changing: Default::default() };
+        let (own, engines, changing) =
+            (cluster::own_row(url.to_owned(), Duration::ZERO), RwLock::default(), Default::default());
+        Arc::new(Self { cluster, own, store, shared, sender, documents: Arc::new(documents), engines, changing })
+    }
+
+    /// Has the cluster load whatever this node comes to own.
+    pub fn share(cluster: Arc<Cluster>, documents: Documents, config: &Config, url: &str) -> Arc<Self> {
+        let namespaces = Self::new(Arc::new(cluster.store.clone()), Some(Arc::clone(&cluster)), documents, config, url);
+        cluster.start(&namespaces);
+        namespaces
+    }
+
+    /// Loads every namespace, since any may have timers that must fire.
+    pub async fn load(
+        store: Arc<dyn Store>,
+        documents: Documents,
+        config: &Config,
+        url: &str,
+    ) -> Result<Arc<Self>, StartError> {
+        let namespaces = Self::new(store, None, documents, config, url);
         let stored = namespaces.store.namespaces()?;
-        namespaces.documents.files.finish_deletions(&stored).await.map_err(files_failed)?;
+        namespaces.documents.files.finish_deletions(&stored).await.map_err(StartError::Files)?;
         for name in stored.iter().map(String::as_str).chain([DEFAULT]).filter_map(|name| name.parse().ok()) {
             namespaces.open(name).await?;
         }
@@ -47,7 +78,63 @@ impl Namespaces {
         self.engines.read().get(name).cloned()
     }
 
-    /// The name that follows `name`, or the first.
+    /// Like [`Self::get`], but does not take a namespace that has just left this node for one that does not exist.
+    pub fn find(&self, name: &str) -> Result<Option<Arc<Engine>>, Problem> {
+        match (self.get(name), &self.cluster) {
+            (None, Some(cluster)) if !matches!(cluster.find(name)?, Whereabouts::Nowhere) => {
+                Err(Problem::new(Code::Unavailable, "the namespace is moving to another node; try again"))
+            }
+            (engine, _) => Ok(engine),
+        }
+    }
+
+    /// How many records a namespace holds, if it is in memory here.
+    pub fn records(&self, name: &str) -> Option<u64> {
+        Some(self.get(name)?.records().ok()? as u64)
+    }
+
+    pub async fn describe(&self, name: &Name) -> Result<Namespace, Problem> {
+        let found = match &self.cluster {
+            Some(cluster) => cluster.describe(name).await?,
+            None => self.get(name).map(|_| unowned(name.clone())),
+        };
+        found.map(|namespace| self.counted(namespace)).ok_or_else(|| Problem::not_found("namespace", name))
+    }
+
+    /// One more than the largest page.
+    pub async fn list(&self, after: Option<Name>) -> Result<BTreeMap<Name, Namespace>, Problem> {
+        let listed = match &self.cluster {
+            Some(cluster) => cluster.list(after).await?,
+            None => {
+                let names = std::iter::successors(self.name_after(after.as_ref()), |name| self.name_after(Some(name)));
+                names.take(MAX_BATCH + 1).map(unowned).collect()
+            }
+        };
+        Ok(listed.into_iter().map(|namespace| (namespace.name.clone(), self.counted(namespace))).collect())
+    }
+
+    fn counted(&self, namespace: Namespace) -> Namespace {
+        Namespace { records: self.records(&namespace.name).unwrap_or(namespace.records), ..namespace }
+    }
+
+    pub fn nodes(&self) -> Result<Vec<Node>, Problem> {
+        match &self.cluster {
+            Some(cluster) => cluster.nodes(),
+            None => Ok(vec![cluster::describe_node(&self.own, self.engines.read().len())]),
+        }
+    }
+
+    /// Says why not, if a load balancer should send its requests elsewhere.
+    pub fn check_ready(&self) -> Result<(), Problem> {
+        match &self.cluster {
+            _ if self.shared.stopping.is_cancelled() => Err(Problem::new(Code::Unavailable, "the server is stopping")),
+            Some(cluster) => cluster.check_ready(),
+            None if self.records(DEFAULT).is_some() => Ok(()),
+            None => Err(Problem::new(Code::Unavailable, "the server is reloading its data")),
+        }
+    }
+
+    /// Of the namespaces that have an engine here, the name that follows `name`, or the first.
     pub fn name_after(&self, name: Option<&Name>) -> Option<Name> {
         let from = name.map_or(Bound::Unbounded, Bound::Excluded);
         self.engines.read().range::<Name, _>((from, Bound::Unbounded)).next().map(|(name, _)| name.clone())
@@ -59,13 +146,24 @@ impl Namespaces {
         if self.get(&name).is_some() {
             return Ok(false);
         }
-        let (store, shared, own_name) = (Arc::clone(&self.store), Arc::clone(&self.shared), name.clone());
-        let engine = blocking(move || Engine::load(store.open(&own_name)?, own_name, shared)).await?;
+        let (store, own_name) = (Arc::clone(&self.store), name.clone());
+        self.mount(name, blocking(move || store.open(&own_name)).await?).await.map(|()| true)
+    }
+
+    /// Loads a log, and sets its engine and its workers going.
+    pub async fn mount(&self, name: Name, log: Arc<dyn Log>) -> Result<(), StoreError> {
+        let (shared, own_name) = (Arc::clone(&self.shared), name.clone());
+        let engine = blocking(move || Engine::load(log, own_name, shared)).await?;
         engine.start();
         self.shared.tasks.spawn(Arc::clone(&self.sender).serve(Arc::clone(&engine)));
         self.shared.tasks.spawn(Arc::clone(&self.documents).serve(Arc::clone(&engine)));
         self.engines.write().insert(name, engine);
-        Ok(true)
+        Ok(())
+    }
+
+    /// Lets no new request find the engine, which the caller must close.
+    pub fn unmount(&self, name: &Name) -> Option<Arc<Engine>> {
+        self.engines.write().remove(name)
     }
 
     /// Makes a namespace. Returns whether it is new.
@@ -73,17 +171,26 @@ impl Namespaces {
         if name.trim_ascii().len() != name.len() {
             return Err(Problem::invalid("name", "it starts or ends with a space, so no header could name it"));
         }
-        self.open(name).await.map_err(|error| store_problem(&error))
+        match &self.cluster {
+            Some(cluster) => cluster.create(&name).await,
+            None => self.open(name).await.map_err(|error| store_problem(&error)),
+        }
     }
 
     pub async fn delete(&self, name: &Name) -> Result<(), Problem> {
         if **name == *DEFAULT {
             return Err(Problem::invalid("name", "the namespace `default` always exists, and cannot be deleted"));
         }
+        if let Some(cluster) = &self.cluster {
+            // The files go while the name is still taken. After that, another node could be storing new ones under it.
+            let removal = self.documents.remove_namespace(name);
+            let failed = |error| Problem { code: Code::OutcomeUnknown, ..storage_problem(&error) };
+            return cluster.delete(name, async { removal.await.map_err(failed) }).await;
+        }
         let alone = self.changing.lock().await;
         let engine = self.get(name).ok_or_else(|| Problem::not_found("namespace", name))?;
         self.documents.files.condemn(name).await.map_err(|error| storage_problem(&error))?;
-        self.engines.write().remove(name);
+        self.unmount(name);
         engine.close().await;
         let (store, own_name) = (Arc::clone(&self.store), name.clone());
         let Err(error) = blocking(move || store.delete(&own_name)).await else {
@@ -107,6 +214,9 @@ impl Namespaces {
     }
 
     pub async fn close(&self) {
+        if let Some(cluster) = &self.cluster {
+            cluster.leave().await;
+        }
         for engine in self.all() {
             engine.close().await;
         }
@@ -114,8 +224,8 @@ impl Namespaces {
     }
 }
 
-fn files_failed(error: std::io::Error) -> StoreError {
-    StoreError::Failed { place: "the place for files".to_owned(), cause: error.to_string() }
+fn unowned(name: Name) -> Namespace {
+    Namespace { name, records: 0, owner: None }
 }
 
 fn store_problem(error: &StoreError) -> Problem {

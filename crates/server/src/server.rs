@@ -13,7 +13,9 @@ use tokio::net::{TcpListener, TcpSocket};
 
 use crate::{
     Config,
+    cluster::Cluster,
     data_folder::DataFolder,
+    documents::Documents,
     http::{self, App},
     namespaces::Namespaces,
     tls::Tls,
@@ -37,6 +39,10 @@ pub enum StartError {
     WeakAdminToken,
     #[error("{0}")]
     Tls(String),
+    #[error("{0}")]
+    Cluster(&'static str),
+    #[error("cannot use the place for files: {0}")]
+    Files(io::Error),
     #[error(transparent)]
     Store(#[from] StoreError),
 }
@@ -53,6 +59,14 @@ pub struct Server {
 
 impl Server {
     pub async fn start(config: Config) -> Result<Self, StartError> {
+        if config.cluster.is_some() && config.admin_token.is_none() {
+            return Err(StartError::Cluster("--database-url needs ANTEROOM_ADMIN_TOKEN, the same on every node"));
+        }
+        if config.cluster.is_some() && config.files.is_none() {
+            return Err(StartError::Cluster(
+                "--database-url needs --files: s3://BUCKET, or a folder that all nodes share",
+            ));
+        }
         let folder = DataFolder::lock(&config.data)?;
         let admin_token = config.admin_token.clone().map_or_else(|| folder.admin_token(), Ok)?;
         if admin_token.len() < MIN_ADMIN_TOKEN || !admin_token.bytes().all(|byte| byte.is_ascii_graphic()) {
@@ -63,10 +77,18 @@ impl Server {
         let (listener, address) = listen(&config.listen)
             .await
             .map_err(|cause| StartError::Listen { address: config.listen.clone(), cause })?;
-        let store = Arc::new(SqliteStore::open(&folder.namespaces())?);
-        let namespaces = Namespaces::load(store, &config).await?;
-
         let url = format!("{}://{}", if tls.is_some() { "https" } else { "http" }, reachable(address));
+        let documents = Documents::new(&config).map_err(StartError::Files)?;
+        documents.files.check().await.map_err(StartError::Files)?;
+        let namespaces = match &config.cluster {
+            Some(cluster) => {
+                let bound = Some(&*url).filter(|_| !address.ip().is_unspecified());
+                Namespaces::share(Cluster::join(cluster, bound, &folder).await?, documents, &config, &url)
+            }
+            None => {
+                Namespaces::load(Arc::new(SqliteStore::open(&folder.namespaces())?), documents, &config, &url).await?
+            }
+        };
         folder.record_address(&url)?;
         let token: String = url::form_urlencoded::byte_serialize(admin_token.as_bytes()).collect();
         let console_link = format!("{url}/console#token={token}");
@@ -94,6 +116,12 @@ impl Server {
     pub async fn run(self, stop: impl Future<Output = ()>) {
         let Self { listener, tls, url, app, folder, .. } = self;
         tracing::info!("serving on {url}");
+        let stop = async {
+            stop.await;
+            if let Some(cluster) = &app.namespaces.cluster {
+                cluster.hand_over().await;
+            }
+        };
         tokio::select! {
             () = http::accept(listener, tls, Arc::clone(&app)) => {}
             () = stop => {}

@@ -3,12 +3,14 @@
 //! A log holds numbered commits, which are replayed at start, and payload packs, which are addressed by their position
 //! in one endless stream and read in parts. Every method blocks.
 
+pub mod postgres;
 mod row;
 mod sqlite;
 
 use std::{ops::Range, sync::Arc};
 
 use bytes::Bytes;
+pub use postgres::PostgresStore;
 pub use sqlite::{SqliteStore, file_stem};
 
 /// The layout of the store's own tables. The bytes of a commit carry a format of their own.
@@ -39,6 +41,10 @@ pub trait Log: Send + Sync {
     fn read(&self, parts: &[Range<u64>]) -> Result<Vec<Option<Vec<u8>>>, StoreError>;
     /// How many more bytes the log can take.
     fn room(&self) -> Result<u64, StoreError>;
+    /// Whether nobody else can have taken the log over. Once false, it stays so. Does not block.
+    fn is_held(&self) -> bool {
+        true
+    }
 }
 
 /// Where a log stands.
@@ -72,7 +78,16 @@ pub enum StoreError {
     Fenced,
     #[error("the disk is full")]
     Full,
+    #[error("the database URL cannot be used: {0}")]
+    Url(String),
     /// After this, an append may or may not have been stored.
     #[error("{place} failed: {cause}")]
     Failed { place: String, cause: String },
+}
+
+impl StoreError {
+    /// Whether trying again is of no use until somebody has mended the store.
+    pub fn is_lasting(&self) -> bool {
+        matches!(self, Self::Damaged { .. } | Self::NewerFormat { .. })
+    }
 }

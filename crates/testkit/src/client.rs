@@ -6,7 +6,7 @@ use http::HeaderMap;
 use serde_json::{Value, json};
 use ureq::Agent;
 
-use crate::{PATIENCE, items, text};
+use crate::{PATIENCE, eventually, items, text};
 
 /// Sends requests to one server, with a fixed set of headers. Cheap to clone.
 #[derive(Clone)]
@@ -14,6 +14,7 @@ pub struct Client {
     agent: Agent,
     url: String,
     headers: Vec<(String, String)>,
+    is_patient: bool,
 }
 
 impl Client {
@@ -27,7 +28,12 @@ impl Client {
             .max_idle_connections_per_host(32)
             .timeout_recv_response(Some(PATIENCE * 3))
             .build();
-        Self { agent: config.new_agent(), url: url.to_owned(), headers: Vec::new() }
+        Self { agent: config.new_agent(), url: url.to_owned(), headers: Vec::new(), is_patient: false }
+    }
+
+    /// A client whose [`send`](Self::send) repeats a request for as long as the answer is 503.
+    pub fn patient(&self) -> Self {
+        Self { is_patient: true, ..self.clone() }
     }
 
     /// A client that also sends this header, in place of any other of that name.
@@ -65,7 +71,8 @@ impl Client {
     /// Sends exactly these bytes as the body.
     #[track_caller]
     pub fn send(&self, method: &str, path: &str, body: impl AsRef<[u8]>) -> Reply {
-        match self.try_send(method, path, body) {
+        let is_final = |reply: &Result<Reply, _>| !(self.is_patient && matches!(reply, Ok(Reply { status: 503, .. })));
+        match eventually("the server is available", || Some(self.try_send(method, path, &body)).filter(is_final)) {
             Ok(reply) => reply,
             Err(error) => panic!("{method} {} got no answer: {error}", excerpt(path)),
         }

@@ -5,16 +5,23 @@
 mod browser;
 mod client;
 mod nginx;
+mod postgres;
+mod proxy;
 mod receiver;
+mod s3;
 mod server;
+mod service;
 
 use std::time::{Duration, Instant};
 
 pub use browser::BrowserScript;
 pub use client::{Client, Reply};
 pub use nginx::Nginx;
+pub use postgres::{Database, PgBouncer, Postgres};
+pub use proxy::Proxy;
 pub use receiver::{Received, Receiver, respond};
 pub use rusqlite;
+pub use s3::S3;
 use serde_json::Value;
 pub use server::{Launch, Refusal, Server};
 

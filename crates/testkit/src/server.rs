@@ -11,9 +11,10 @@ use std::{
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
-use crate::{Client, eventually};
+use crate::{Client, Database, eventually};
 
 const ADMIN_TOKEN: &str = "ANTEROOM_ADMIN_TOKEN";
+const DATABASE_URL: &str = "ANTEROOM_DATABASE_URL";
 
 /// How to start a server, for tests that need more than [`Server::start`].
 #[derive(Clone, Debug)]
@@ -21,6 +22,8 @@ pub struct Launch {
     binary: PathBuf,
     flags: Vec<String>,
     env: BTreeMap<String, String>,
+    /// Whether it gets a PostgreSQL database of its own.
+    needs_database: bool,
 }
 
 /// How a server ended that never came to serve.
@@ -32,8 +35,14 @@ pub struct Refusal {
 }
 
 impl Launch {
+    /// A server on the store that `ANTEROOM_TEST_STORE` names: `sqlite`, the default, or `postgres`.
     pub fn new(binary: impl Into<PathBuf>) -> Self {
-        let launch = Self { binary: binary.into(), flags: Vec::new(), env: BTreeMap::new() };
+        let needs_database = match std::env::var("ANTEROOM_TEST_STORE").as_deref() {
+            Err(_) | Ok("" | "sqlite") => false,
+            Ok("postgres") => true,
+            Ok(other) => panic!("ANTEROOM_TEST_STORE is sqlite or postgres, not {other}"),
+        };
+        let launch = Self { binary: binary.into(), flags: Vec::new(), env: BTreeMap::new(), needs_database };
         launch.env(ADMIN_TOKEN, &format!("admin-{:032x}", rand::random::<u128>()))
     }
 
@@ -47,10 +56,24 @@ impl Launch {
         self
     }
 
+    pub fn env_unless_set(self, name: &str, value: &str) -> Self {
+        if self.env.contains_key(name) { self } else { self.env(name, value) }
+    }
+
     /// Leaves it to the server to make its admin token.
     pub fn without_admin_token(mut self) -> Self {
         self.env.remove(ADMIN_TOKEN);
-        self
+        self.on_sqlite()
+    }
+
+    /// For a test of what only SQLite has, whichever store the others run on.
+    pub fn on_sqlite(self) -> Self {
+        Self { needs_database: false, ..self }
+    }
+
+    /// Makes it a node on this database.
+    pub fn on_database(self, url: &str) -> Self {
+        Self { needs_database: false, ..self }.env(DATABASE_URL, url)
     }
 
     /// Starts the server on a free loopback port and a new folder, and waits until it serves.
@@ -59,10 +82,18 @@ impl Launch {
         self.try_start().expect("the server did not start")
     }
 
-    pub fn try_start(self) -> Result<Server, Refusal> {
+    pub fn try_start(mut self) -> Result<Server, Refusal> {
         let folder = tempfile::Builder::new().prefix("anteroom-test-").tempdir().unwrap();
         let url = "http://127.0.0.1:0".to_owned();
-        let mut server = Server { launch: self, child: None, client: Client::new(&url), url, folder };
+        let _database = self.needs_database.then(Database::new);
+        if let Some(database) = &_database {
+            // A lone node has no rival to fear, and must not lose its lease to a busy machine.
+            self = self.on_database(&database.url()).env("ANTEROOM_NODE_LEASE", "1m");
+        }
+        if self.env.contains_key(DATABASE_URL) {
+            self = self.env_unless_set("ANTEROOM_FILES", folder.path().join("data/files").to_str().unwrap());
+        }
+        let mut server = Server { launch: self, child: None, client: Client::new(&url), url, folder, _database };
         server.try_restart().map(|()| server)
     }
 
@@ -72,7 +103,7 @@ impl Launch {
         // A developer's own settings must not reach the server under test.
         for (name, _) in std::env::vars_os() {
             let upper = name.to_string_lossy().to_uppercase();
-            if upper.starts_with("ANTEROOM_") || upper.ends_with("_PROXY") {
+            if upper.starts_with("ANTEROOM_") || upper.starts_with("AWS_") || upper.ends_with("_PROXY") {
                 command.env_remove(name);
             }
         }
@@ -88,6 +119,7 @@ pub struct Server {
     url: String,
     client: Client,
     folder: TempDir,
+    _database: Option<Database>,
 }
 
 impl Server {
@@ -157,6 +189,20 @@ impl Server {
     #[track_caller]
     pub fn terminate(&mut self) -> ExitStatus {
         self.stop(Signal::TERM)
+    }
+
+    /// Sends SIGSTOP.
+    pub fn freeze(&self) {
+        self.signal(Signal::STOP);
+    }
+
+    /// Sends SIGCONT.
+    pub fn thaw(&self) {
+        self.signal(Signal::CONT);
+    }
+
+    fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(self.child.as_ref().expect("the server is not running")), signal).unwrap();
     }
 
     /// Starts again on the same folder and port, after a SIGKILL if the server still runs.

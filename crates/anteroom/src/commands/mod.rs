@@ -7,6 +7,7 @@ mod listen;
 mod mailbox;
 mod message;
 mod namespace;
+mod node;
 mod pool;
 mod queue;
 mod schedule;
@@ -75,6 +76,9 @@ pub enum Command {
     Namespace(namespace::Command),
     /// Set up pools, queues, mailboxes and schedules from a TOML file
     Apply(apply::Apply),
+    /// List the nodes of a cluster
+    #[command(subcommand)]
+    Node(node::Command),
     /// Make any call of the HTTP API
     Api(api::Api),
 }
@@ -103,6 +107,7 @@ impl Command {
             Self::Token(command) => command.run(cx).await,
             Self::Namespace(command) => command.run(cx).await,
             Self::Apply(command) => command.run(cx).await,
+            Self::Node(command) => command.run(cx).await,
             Self::Api(command) => command.run(cx).await,
         }
     }

@@ -33,7 +33,7 @@ impl Command {
             Self::Create { name } => {
                 cx.change(SetNamespace { name }, |made| format!("Namespace {} is ready", made.name)).await
             }
-            Self::List(limit) => cx.list(limit, &["name", "records"], |query| ListNamespaces { query }).await,
+            Self::List(limit) => cx.list(limit, &["name", "records", "owner"], |query| ListNamespaces { query }).await,
             Self::Get { name } => cx.show(GetNamespace { name }).await,
             Self::Delete { name, confirm } => {
                 confirm.ask(&format!("Delete namespace {name} with everything in it?"))?;

@@ -11,7 +11,7 @@ fn store(server: &Server) -> Connection {
 }
 
 fn stopped_with_five_jobs() -> Server {
-    let mut server = serve(&[]);
+    let mut server = Launch::new(BINARY).on_sqlite().start();
     for number in 0..5 {
         server.admin().put_job("q", json!(number));
     }
@@ -68,7 +68,7 @@ fn a_newer_format_is_refused() {
 
 /// Creates three objects in one commit, and damages the payload of the second.
 fn with_damaged_payload(path: &str) -> (Server, Vec<String>) {
-    let mut server = serve(&[]);
+    let mut server = Launch::new(BINARY).on_sqlite().start();
     let batch = json!([{"payload": "before"}, {"payload": "victim"}, {"payload": "after"}]);
     let created = ids(items(&server.admin().post(path, batch).expect(201)));
     server.terminate();

@@ -161,7 +161,7 @@ fn only_the_newest_ended_messages_are_kept() {
 
 #[test]
 fn a_full_disk_refuses_new_work_and_lets_accepted_work_finish() {
-    let mut server = serve(&[]);
+    let mut server = Launch::new(BINARY).on_sqlite().start();
     let api = server.admin();
     api.make_pool("p");
     let (job, message, ticket) = (api.put_job("q", json!(1)), api.send_message("m", json!(1)), api.join("p"));

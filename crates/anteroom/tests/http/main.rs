@@ -1,5 +1,6 @@
 //! The real binary, tested from outside through HTTP, signals and its data folder.
 
+mod cluster;
 mod console;
 mod conventions;
 mod crash;

@@ -18,7 +18,7 @@ fn the_first_start_makes_a_private_admin_token_that_lasts_and_is_not_logged() {
 
 #[test]
 fn secrets_that_were_given_or_issued_are_not_written_to_the_folder() {
-    let mut server = serve(&[]);
+    let mut server = Launch::new(BINARY).on_sqlite().start();
     let issued = server.admin().issue("the-user-is-stored", &["admin"]);
     server.kill();
     let (mut folders, mut stored) = (vec![server.data()], String::new());

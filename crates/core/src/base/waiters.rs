@@ -163,6 +163,13 @@ impl Waiters {
         unchanged
     }
 
+    /// Answers a waiting call as if its wait had run out.
+    pub fn cut_short(&mut self, id: WaitId, state: &mut State, step: &mut Step) {
+        let was_draining = std::mem::replace(&mut self.draining, true);
+        self.retry(id, state, step);
+        self.draining = was_draining;
+    }
+
     /// Forgets a call whose client has gone.
     pub fn abandon(&mut self, id: WaitId, state: &mut State, step: &mut Step) {
         let Some(Waiter { call, park, until, token }) = self.waiting.remove(&id) else { return };

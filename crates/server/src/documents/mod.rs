@@ -34,7 +34,9 @@ pub struct Documents {
 impl Documents {
     pub fn new(config: &Config) -> io::Result<Self> {
         let place = config.files_place();
-        let named = |cause: io::Error| io::Error::new(cause.kind(), format!("{place}: {cause}"));
+        // A URL may have been given a secret by mistake.
+        let shown = if place.contains("://") { "--files" } else { &place };
+        let named = |cause: io::Error| io::Error::new(cause.kind(), format!("{shown}: {cause}"));
         let files = Files::open(&place, config.data.join("copies")).map_err(named)?;
         let previews = Previews::new(config.previews.clone())?;
         if let Some(obstacle) = previews.obstacle() {

@@ -136,10 +136,27 @@ impl Engine {
         blocking(move || engine.retire_committer()).await;
     }
 
+    /// Takes no more calls, and drops whatever is not yet stored or answered.
+    pub async fn discard(self: &Arc<Self>) {
+        self.closing.cancel();
+        let engine = Arc::clone(self);
+        blocking(move || {
+            let stale = engine.inner.lock().core.take();
+            drop(stale);
+            engine.retire_committer();
+        })
+        .await;
+    }
+
+    /// Whether no other node can have taken the namespace over. To be asked just before acting on the outside world.
+    pub fn is_held(&self) -> bool {
+        self.log.is_held()
+    }
+
     /// Runs `work` on the core, and then has its effects stored and its deadlines kept.
     fn step<T>(self: &Arc<Self>, work: impl FnOnce(&mut Core, Now) -> T) -> Result<T, Problem> {
         let mut inner = self.inner.lock();
-        let (room, closed) = (self.shared.room(inner.disk_full), inner.closed);
+        let (room, closed) = (self.shared.room(inner.disk_full), inner.closed || !self.is_held());
         let Some(core) = inner.core.as_deref_mut().filter(|_| !closed) else {
             return Err(Problem::new(Code::Unavailable, "the namespace is being reloaded or closed; try again"));
         };

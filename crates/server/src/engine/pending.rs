@@ -10,6 +10,7 @@ use anteroom_core::{Blob, Draft, Source, WaitId};
 use anteroom_store::{Log, StoreError};
 use futures_util::future::OptionFuture;
 use tokio::sync::oneshot;
+use tokio_util::sync::CancellationToken;
 
 use super::{Engine, blocking, outcome_unknown};
 
@@ -23,6 +24,7 @@ pub struct Answered<A> {
 pub struct Pending<A> {
     receiver: oneshot::Receiver<Result<Draft<A>, Problem>>,
     call: OpenCall,
+    cut_short: Option<CancellationToken>,
 }
 
 struct OpenCall {
@@ -38,7 +40,12 @@ impl<A> Pending<A> {
         waiter: Option<WaitId>,
         load: u64,
     ) -> Self {
-        Self { receiver, call: OpenCall { engine, waiter, load } }
+        Self { receiver, call: OpenCall { engine, waiter, load }, cut_short: None }
+    }
+
+    /// Has the call's wait run out as soon as `token` is cancelled.
+    pub fn cut_short_by(self, token: Option<CancellationToken>) -> Self {
+        Self { cut_short: token, ..self }
     }
 
     /// Whether the call waits for something other than its commit.
@@ -55,10 +62,14 @@ impl<A> Pending<A> {
         self,
         room: impl FnOnce(usize) -> Option<F>,
     ) -> Result<(Answered<A>, Option<F::Output>), Problem> {
-        let Self { receiver, mut call } = self;
-        let outcome = receiver.await;
+        let Self { mut receiver, mut call, cut_short } = self;
+        let outcome = match cut_short {
+            Some(token) => Box::pin(call.receive_by(token, &mut receiver)).await,
+            None => (&mut receiver).await.ok(),
+        };
         call.waiter = None;
-        let draft = outcome.map_err(|_| outcome_unknown())??;
+        // A node that was frozen may wake with answers in hand that its successor has long overtaken.
+        let draft = outcome.filter(|_| call.engine.is_held()).ok_or_else(outcome_unknown)??;
         let created = draft.created;
         let room = OptionFuture::from(room(draft.blobs().map(|blob| blob.range().count()).sum())).await;
         if draft.blobs().len() == 0 {
@@ -81,6 +92,16 @@ impl<A> Pending<A> {
 impl OpenCall {
     fn is_current(&self) -> bool {
         self.engine.load.load(Ordering::Relaxed) == self.load
+    }
+
+    async fn receive_by<T>(&self, token: CancellationToken, receiver: &mut oneshot::Receiver<T>) -> Option<T> {
+        if let Some(outcome) = token.run_until_cancelled(&mut *receiver).await {
+            return outcome.ok();
+        }
+        if let Some(waiter) = self.waiter {
+            let _ = self.engine.step(|core, now| self.is_current().then(|| core.cut_short(now, waiter)));
+        }
+        receiver.await.ok()
     }
 
     async fn read_missing(&self, blobs: Vec<Blob>, payloads: &mut [Option<Vec<u8>>]) -> Result<(), Problem> {

@@ -10,6 +10,7 @@
 //! ```
 
 mod key;
+mod s3;
 mod writer;
 
 use std::{
@@ -84,24 +85,30 @@ impl LocalFile {
 impl Files {
     /// `place` is the value of `--files`. `scratch` is a folder of this process alone, for copies.
     pub fn open(place: &str, scratch: PathBuf) -> io::Result<Self> {
-        if place.contains("://") {
-            return Err(io::Error::new(ErrorKind::InvalidInput, "it is not a folder's path"));
-        }
-        std::fs::create_dir_all(place)?;
-        let folder = std::fs::canonicalize(place)?;
-        // A new folder must itself outlast a power cut.
-        File::open(folder.join("..")).iter().try_for_each(File::sync_all)?;
-        let store = Arc::new(LocalFileSystem::new_with_prefix(&folder)?.with_fsync(true));
+        let (store, folder, part_bytes) = if place.contains("://") {
+            (s3::open(place)?, None, s3::PART_BYTES)
+        } else {
+            std::fs::create_dir_all(place)?;
+            let folder = std::fs::canonicalize(place)?;
+            // A new folder must itself outlast a power cut.
+            File::open(folder.join("..")).iter().try_for_each(File::sync_all)?;
+            (Arc::new(LocalFileSystem::new_with_prefix(&folder)?.with_fsync(true)) as _, Some(folder), CHUNK_BYTES)
+        };
         missing_is_fine(std::fs::remove_dir_all(&scratch))?;
         Ok(Self {
             store,
-            folder: Some(folder),
-            part_bytes: CHUNK_BYTES,
+            folder,
+            part_bytes,
             run: rand::random(),
             scratch,
             copies: Mutex::default(),
             pins: Mutex::default(),
         })
+    }
+
+    /// Makes sure that a bucket can be used, so that a mistake shows at the start and not at the first upload.
+    pub async fn check(&self) -> io::Result<()> {
+        if self.folder.is_some() { Ok(()) } else { s3::check(&*self.store).await }
     }
 
     /// About how much memory a [`Writer`] takes.

@@ -116,7 +116,8 @@ impl Calling {
         _permit: Option<OwnedSemaphorePermit>,
     ) -> Result<impl Future<Output = Outcome<O::Output>> + Send + use<O>, Problem> {
         let (calling, credential) = (Arc::clone(self), request.credential);
-        let pending = engine.submit(request)?;
+        // Only a request that may wait has a permit. A stream is ended by the node that forwards it.
+        let pending = engine.submit(request)?.cut_short_by(_permit.as_ref().and_then(|_| line.relay.lock().clone()));
         let waiting = pending.is_parked().then(|| {
             line.note_waiting();
             Waiting { line: Arc::clone(line), _permit }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anteroom_api::{Code, IDEMPOTENCY_HEADER, NAMESPACE_HEADER, Problem, namespaces::DEFAULT, parse};
+use anteroom_api::{Code, IDEMPOTENCY_HEADER, NAMESPACE_HEADER, Name, Problem, namespaces::DEFAULT, parse};
 use anteroom_core::{Credential, TokenHash};
 use http::{Method, header::AUTHORIZATION, request::Parts};
 
@@ -28,17 +28,29 @@ pub fn read(app: &App, head: &Parts) -> Result<(Arc<Engine>, Credential), Proble
         let name = named.as_deref().unwrap_or(DEFAULT);
         let missing =
             || Problem::not_found("namespace", name.chars().take(200).collect::<String>()).at("Anteroom-Namespace");
-        return Ok((app.namespaces.get(name).ok_or_else(missing)?, Credential::Admin));
+        return Ok((app.namespaces.find(name)?.ok_or_else(missing)?, Credential::Admin));
     }
 
     let (namespace, credential) = Credential::parse(token, hash, in_url.is_some())?;
-    let engine = app.namespaces.get(&namespace).ok_or_else(Credential::refusal)?;
+    let engine = app.namespaces.find(&namespace)?.ok_or_else(Credential::refusal)?;
     if named.is_some_and(|name| *name != *namespace) {
         engine.authenticate(&credential)?;
         let detail = format!("this token belongs to namespace `{namespace}`; only the admin token can name another");
         return Err(Problem::new(Code::Forbidden, detail).at("Anteroom-Namespace"));
     }
     Ok((engine, credential))
+}
+
+/// The namespace and credential that [`read`] will find, if it finds any. Nothing is checked yet.
+pub fn claim(app: &App, head: &Parts) -> Option<(Name, Credential)> {
+    let in_url = head.uri.query().filter(|_| !head.headers.contains_key(AUTHORIZATION)).and_then(parse::token);
+    let token = in_url.as_deref().or_else(|| bearer(head))?;
+    let hash = TokenHash::of(token);
+    if hash != app.admin_token {
+        return Credential::parse(token, hash, in_url.is_some()).ok();
+    }
+    let named = head.headers.get(NAMESPACE_HEADER).map_or(Ok(DEFAULT), |name| str::from_utf8(name.as_bytes()));
+    Some((named.ok()?.parse().ok()?, Credential::Admin)).filter(|_| in_url.is_none())
 }
 
 pub fn bearer(head: &Parts) -> Option<&str> {

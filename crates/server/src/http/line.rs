@@ -15,6 +15,7 @@ use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore},
     task::AbortHandle,
 };
+use tokio_util::sync::CancellationToken;
 
 use super::{answer::Response, direct::Manner, socket::Socket};
 
@@ -30,6 +31,8 @@ pub struct Line {
     /// Whether the last write has to be tried again.
     pub is_blocked: AtomicBool,
     takeover: Mutex<Option<Takeover>>,
+    /// If another node forwards its requests here: cancelled when that node leaves.
+    pub relay: Mutex<Option<CancellationToken>>,
     pub task: OnceLock<AbortHandle>,
 }
 
@@ -114,6 +117,7 @@ impl Lines {
             epoch: self.epoch,
             is_blocked: AtomicBool::new(false),
             takeover: Mutex::new(None),
+            relay: Mutex::new(None),
             task: OnceLock::new(),
         });
         line.note_activity();

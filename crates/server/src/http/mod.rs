@@ -16,12 +16,16 @@ mod namespace_calls;
 mod open_routes;
 mod pages;
 mod pass_check;
+mod relay;
 mod routes;
 mod socket;
 mod streams;
 mod turns;
 
-use std::sync::Arc;
+use std::{
+    ops::ControlFlow,
+    sync::{Arc, atomic::AtomicU64},
+};
 
 use anteroom_api::{Code, Problem};
 use anteroom_core::{Credential, TokenHash};
@@ -30,6 +34,7 @@ pub use cors::Origins;
 use futures_util::FutureExt;
 use http::{HeaderValue, Method, header::CONNECTION, request::Parts};
 use hyper::body::Body as _;
+use tokio::sync::Semaphore;
 
 use self::{
     answer::Response,
@@ -43,13 +48,16 @@ use crate::{Config, engine::Engine, namespaces::Namespaces};
 
 /// Everything that a request may need.
 pub struct App {
-    pub namespaces: Namespaces,
+    pub namespaces: Arc<Namespaces>,
     routes: Routes,
     admin_token: TokenHash,
     bodies: Bodies,
     uploads: documents::Uploads,
     max_connections: usize,
     calling: Arc<Calling>,
+    /// One permit per request that is being forwarded to another node.
+    relaying: Arc<Semaphore>,
+    forwarded: AtomicU64,
     origins: Origins,
 }
 
@@ -65,7 +73,7 @@ struct Admitted<'a> {
 }
 
 impl App {
-    pub fn new(config: &Config, admin_token: &str, namespaces: Namespaces) -> Self {
+    pub fn new(config: &Config, admin_token: &str, namespaces: Arc<Namespaces>) -> Self {
         Self {
             namespaces,
             routes: Routes::new(),
@@ -74,6 +82,8 @@ impl App {
             uploads: documents::Uploads::new(config.max_upload),
             max_connections: config.max_connections,
             calling: Calling::new(config.max_waiting),
+            relaying: Arc::new(Semaphore::new(Config::waiting_share(config.max_connections))),
+            forwarded: AtomicU64::new(0),
             origins: config.cors_origins.clone(),
         }
     }
@@ -84,6 +94,12 @@ impl App {
         let cors = self.origins.judge(&head);
         if let Some(response) = cors.preflight(&head).or_else(|| open_routes::serve(self, &head)) {
             return cors.mark(response);
+        }
+        if let Some(detour) = relay::detour(self, &head, line) {
+            match Box::pin(detour.follow(body)).await {
+                ControlFlow::Break(response) => return response,
+                ControlFlow::Continue(unread) => body = unread,
+            }
         }
         if metrics::is_asked(&head) {
             return cors.mark(Box::pin(metrics::serve(self, &head)).await);

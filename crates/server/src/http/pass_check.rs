@@ -26,8 +26,17 @@ pub fn target(head: &Parts) -> Option<(&str, &str)> {
 pub async fn serve(app: &App, head: &Parts, target: (&str, &str)) -> Response {
     match check(app, head, target).await {
         Ok(()) => answer::empty(StatusCode::NO_CONTENT),
-        Err(problem) => answer::problem(&Problem { code: Code::NotHolding, ..problem }),
+        Err(problem) => refusal(problem),
     }
+}
+
+pub fn refusal(problem: Problem) -> Response {
+    answer::problem(&Problem { code: Code::NotHolding, ..problem })
+}
+
+pub fn pass(head: &Parts) -> Option<Pass> {
+    let in_url = || parse::token(head.uri.query()?).map(Cow::from);
+    credentials::bearer(head).map(Cow::from).or_else(in_url)?.parse().ok()
 }
 
 async fn check(app: &App, head: &Parts, (pool, resource): (&str, &str)) -> Result<(), Problem> {
@@ -35,8 +44,7 @@ async fn check(app: &App, head: &Parts, (pool, resource): (&str, &str)) -> Resul
     let Checking { active } = parse::query(query)?;
     let name = |field, text| Param::from_path(field, &percent_decode_str(text).decode_utf8_lossy());
     let (pool, resource) = (name("pool", pool)?, name("name", resource)?);
-    let text = credentials::bearer(head).map(Cow::from).or_else(|| parse::token(query).map(Cow::from));
-    let pass: Pass = text.and_then(|text| text.parse().ok()).ok_or_else(CheckPass::refusal)?;
+    let pass = pass(head).ok_or_else(CheckPass::refusal)?;
     let engine = app.namespaces.get(&pass.namespace).ok_or_else(CheckPass::refusal)?;
     engine.call(CheckPass { pool, resource, pass, is_active: active.unwrap_or(false) }).await
 }

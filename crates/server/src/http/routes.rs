@@ -3,10 +3,10 @@
 use std::{borrow::Cow, collections::BTreeMap, pin::Pin};
 
 use anteroom_api::{
-    Call, Code, NamespacedCalls, Problem, Success,
+    Call, Code, NamespacedCalls, Problem, ServerCalls, Success,
     documents::{DeleteDocument, UploadDocument, files},
     mailboxes::ReadMessages,
-    namespaces, parse,
+    parse,
     pools::ListTickets,
 };
 use anteroom_core::{IdempotencyKey, Op, Request};
@@ -47,7 +47,7 @@ impl Routes {
     pub fn new() -> Self {
         let mut by_path = ByPath::new();
         <NamespacedCalls as Routed<InNamespace>>::add(&mut by_path);
-        <namespaces::Calls as Routed<OnNamespaces>>::add(&mut by_path);
+        <ServerCalls as Routed<OnNamespaces>>::add(&mut by_path);
         <files::Calls as Routed<FromFiles>>::add(&mut by_path);
         let upload = Route::of::<UploadDocument>(|_| unreachable!("an upload is never read whole"));
         by_path.entry(UploadDocument::PATH).or_default().push(Route { streams_body: true, ..upload });

@@ -59,6 +59,9 @@ impl Sender {
     }
 
     async fn deliver(self: Arc<Self>, delivery: Delivery, engine: Arc<Engine>, _places: OwnedSemaphorePermit) {
+        if !engine.is_held() {
+            return;
+        }
         let lease_ends = async {
             let renewal = RenewLease { lease: delivery.job.lease, body: Heartbeat::default() };
             tokio::time::sleep(LEASE_CHECK).await;

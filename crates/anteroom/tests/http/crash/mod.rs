@@ -22,7 +22,7 @@ use crate::support::*;
 /// How long records last that are only there to leave garbage for the cleaner.
 const BRIEFLY: &str = "50ms";
 
-trait Actor: Send {
+pub trait Actor: Send {
     /// Makes one or two calls. None means that the server is gone.
     fn step(&mut self, api: &Client, rng: &mut StdRng) -> Option<()>;
     /// Compares the restarted server with what it had acknowledged.
@@ -31,10 +31,23 @@ trait Actor: Send {
     fn progress(&self) -> usize;
 }
 
-/// The body of a successful answer, or None if no whole answer came.
+pub fn cast(api: &Client, rng: &mut StdRng) -> Vec<Box<dyn Actor>> {
+    vec![
+        Box::new(queues::Queue::new(api, "history", "24h", 100)),
+        Box::new(queues::Queue::new(api, "small", BRIEFLY, 300)),
+        Box::new(queues::Queue::new(api, "large", BRIEFLY, 30_000)),
+        Box::new(mailboxes::Mailbox::new(api, "history", "24h", 100)),
+        Box::new(mailboxes::Mailbox::new(api, "large", BRIEFLY, 30_000)),
+        Box::new(pools::Pool::new(api, "history", "24h")),
+        Box::new(pools::Pool::new(api, "brief", BRIEFLY)),
+        Box::new(timers::Timers::new(api, rng)),
+    ]
+}
+
+/// The body of a successful answer, or None if no whole answer came, or one that says the server is away.
 #[track_caller]
 fn call(api: &Client, method: &str, path: &str, body: &str) -> Option<String> {
-    let reply = api.try_send(method, path, body).ok()?;
+    let reply = api.try_send(method, path, body).ok().filter(|reply| reply.status != 503)?;
     assert!(matches!(reply.status, 200 | 201), "{reply}");
     Some(reply.body)
 }
@@ -64,17 +77,7 @@ fn kills_under_load_lose_nothing_acknowledged_and_bring_back_nothing_finished() 
     let seed = std::env::var("ANTEROOM_TEST_SEED").map_or(1, |seed| seed.parse().unwrap());
     let mut rng = StdRng::seed_from_u64(seed);
     let mut server = Launch::new(BINARY).flags(&["--log-slack", "64KiB"]).env("ANTEROOM_LOG", "debug").start();
-    let api = server.admin();
-    let mut actors: Vec<Box<dyn Actor>> = vec![
-        Box::new(queues::Queue::new(&api, "history", "24h", 100)),
-        Box::new(queues::Queue::new(&api, "small", BRIEFLY, 300)),
-        Box::new(queues::Queue::new(&api, "large", BRIEFLY, 30_000)),
-        Box::new(mailboxes::Mailbox::new(&api, "history", "24h", 100)),
-        Box::new(mailboxes::Mailbox::new(&api, "large", BRIEFLY, 30_000)),
-        Box::new(pools::Pool::new(&api, "history", "24h")),
-        Box::new(pools::Pool::new(&api, "brief", BRIEFLY)),
-        Box::new(timers::Timers::new(&api, &mut rng)),
-    ];
+    let mut actors = cast(&server.admin(), &mut rng);
 
     let (wanted, mut kills, mut while_cleaning) = (count(10, 100), 0, 0);
     while kills < wanted || while_cleaning < wanted / 5 {

@@ -5,7 +5,7 @@ mod example;
 mod families;
 mod faults;
 mod greed;
-mod line;
+pub mod line;
 mod mishaps;
 mod streams;
 

@@ -138,7 +138,7 @@ fn opened_by(route: &str) -> &'static [&'static str] {
         "IssueToken" | "ListTokens" => &["tokens:issue"],
         // The token aimed at has the `admin` grant, which is beyond a mere issuer.
         "GetToken" | "SetToken" | "RevokeToken" => &[],
-        "SetNamespace" | "GetNamespace" | "ListNamespaces" | "DeleteNamespace" => &[],
+        "SetNamespace" | "GetNamespace" | "ListNamespaces" | "DeleteNamespace" | "ListNodes" => &[],
         _ => panic!("say here which grants open {route}"),
     }
 }

@@ -107,7 +107,7 @@ fn every_example_succeeds_with_each_grant_that_opens_it() {
             let client = match caller {
                 "the admin token" => {
                     callers.extend(example.opened_by);
-                    callers.extend((!route.path.starts_with("/v1/namespaces")).then_some("admin"));
+                    callers.extend((!route.is_servers_own()).then_some("admin"));
                     admin
                 }
                 // Naming a target needs the right to write to it.
@@ -192,7 +192,7 @@ fn those_who_put_send_and_join_cannot_reach_another_users_objects() {
 fn the_admin_grant_does_not_reach_the_namespace_routes() {
     let scene = Scene::new();
     let local_admin = scene.admin.user("mallory", &["admin"]);
-    for route in scene.routes.iter().filter(|route| route.path.starts_with("/v1/namespaces")) {
+    for route in scene.routes.iter().filter(|route| route.is_servers_own()) {
         assert_eq!(scene.probe_blind(route, &local_admin), 403, "{}", route.name);
     }
 }
@@ -200,7 +200,7 @@ fn the_admin_grant_does_not_reach_the_namespace_routes() {
 #[test]
 fn an_admin_of_another_namespace_finds_nothing() {
     let scene = Scene::new();
-    for route in scene.routes.iter().filter(|route| !route.path.starts_with("/v1/namespaces")) {
+    for route in scene.routes.iter().filter(|route| !route.is_servers_own()) {
         // It starts empty each time, so that it holds nothing under the same names.
         let other = scene.server.admin().namespace("other");
         let token = other.user("mallory", &["admin"]);

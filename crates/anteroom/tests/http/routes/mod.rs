@@ -64,6 +64,11 @@ impl Route {
         self.method != "GET" && self.name != "UploadDocument"
     }
 
+    /// Whether it is outside every namespace, and so for the admin token alone.
+    fn is_servers_own(&self) -> bool {
+        self.path.starts_with("/v1/namespaces") || self.path == "/v1/nodes"
+    }
+
     /// Whether it lists whatever the caller may see, and names no object.
     fn lists_all(&self) -> bool {
         self.method == "GET" && !self.path.contains('{') && self.name != "ListMessages"
@@ -75,7 +80,7 @@ fn snapshot(admin: &Client, routes: &[Route], objects: &Objects) -> Vec<(String,
     // Reading a mailbox delivers its messages.
     let reads = routes.iter().filter(|route| route.method == "GET" && route.name != "ReadMessages");
     // These count what has happened since the start, up to the present moment.
-    let reads = reads.filter(|route| !["GetOverview", "GetSamples", "GetUsage"].contains(&&*route.name));
+    let reads = reads.filter(|route| !["GetOverview", "GetSamples", "GetUsage", "ListNodes"].contains(&&*route.name));
     let reads = reads.filter(|route| !route.needs_conversion() && route.name != "GetOriginal");
     let read = |route: &Route| {
         let mut answer = route.example(objects).send(admin).expect(200);
@@ -86,7 +91,9 @@ fn snapshot(admin: &Client, routes: &[Route], objects: &Objects) -> Vec<(String,
         } else if route.name == "ListMailboxes" {
             answer = json!(["name", "depth", "online"].map(|field| column(items(&answer["items"]), field)));
         }
-        if route.name == "ListNamespaces" {
+        if route.name == "GetNamespace" {
+            answer["owner"].take();
+        } else if route.name == "ListNamespaces" {
             answer = column(items(&answer["items"]), "name");
         }
         (route.name.clone(), answer)

@@ -2,7 +2,11 @@
 
 use std::fmt;
 
-use anteroom_api::{Name, monitoring::Flow};
+use anteroom_api::{
+    Name,
+    monitoring::Flow,
+    nodes::{Node, NodeState},
+};
 use anteroom_core::{KindMetrics, LineMetrics, Metrics};
 use prometheus_client::{
     collector::Collector,
@@ -20,6 +24,35 @@ pub struct ServerFigures {
     pub memory_used: usize,
     pub memory_budget: usize,
     pub namespaces: usize,
+    pub cluster: Option<ClusterFigures>,
+}
+
+pub struct ClusterFigures {
+    pub is_ready: bool,
+    pub nodes: Vec<Node>,
+    pub unowned: usize,
+    pub forwarded: u64,
+    pub losses: u64,
+}
+
+impl ClusterFigures {
+    fn write(&self, out: &mut Writer<'_>) -> fmt::Result {
+        let alone = |value: f64| [(Labels::new(), value)];
+        let states =
+            [("serving", NodeState::Serving), ("stopping", NodeState::Stopping), ("silent", NodeState::Silent)];
+        let by_state = states.map(|(name, state)| {
+            (vec![("state", name.to_owned())], self.nodes.iter().filter(|node| node.state == state).count() as f64)
+        });
+        out.gauge(
+            "node_ready",
+            "Whether this node reaches its database and is not stopping.",
+            alone(self.is_ready.into()),
+        )?;
+        out.gauge("nodes", "The nodes of the cluster, as this one sees them.", by_state)?;
+        out.gauge("unowned_namespaces", "Namespaces that no node owns.", alone(self.unowned as f64))?;
+        out.counter("forwarded_requests", "Requests sent on to a namespace's owner.", alone(self.forwarded as f64))?;
+        out.counter("database_losses", "Loads that found confirmed commits missing.", alone(self.losses as f64))
+    }
 }
 
 impl fmt::Debug for Scrape {
@@ -100,7 +133,8 @@ impl Scrape {
         let alone = |value: usize| [(Labels::new(), value as f64)];
         out.gauge("memory_used_bytes", "What all records count as in the budget.", alone(server.memory_used))?;
         out.gauge("memory_budget_bytes", "The memory budget for records.", alone(server.memory_budget))?;
-        out.gauge("namespaces", "How many namespaces the server has.", alone(server.namespaces))
+        out.gauge("namespaces", "How many namespaces this server holds.", alone(server.namespaces))?;
+        server.cluster.iter().try_for_each(|cluster| cluster.write(out))
     }
 
     fn write_namespaces(&self, out: &mut Writer<'_>) -> fmt::Result {

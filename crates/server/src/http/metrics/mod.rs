@@ -2,12 +2,14 @@
 
 mod exposition;
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use anteroom_api::{Code, NAMESPACE_HEADER, Nothing, Problem, monitoring::METRICS_PATH, namespaces::DEFAULT, parse};
 use anteroom_core::{Credential, ReadMetrics, Request};
 use http::{Method, StatusCode, request::Parts};
 use prometheus_client::{encoding::prometheus_text, registry::Registry};
 
-use self::exposition::{Scrape, ServerFigures};
+use self::exposition::{ClusterFigures, Scrape, ServerFigures};
 use super::{
     App,
     answer::{self, Response},
@@ -21,6 +23,12 @@ const LINES: usize = 1000;
 
 pub fn is_asked(head: &Parts) -> bool {
     head.uri.path() == METRICS_PATH && head.method == Method::GET
+}
+
+/// In a cluster, such a scrape is of the node that it reaches. Any other goes to its namespace's owner.
+pub fn is_for_whole_server(app: &App, head: &Parts) -> bool {
+    !head.headers.contains_key(NAMESPACE_HEADER)
+        && matches!(credentials::claim(app, head), Some((_, Credential::Admin)))
 }
 
 pub async fn serve(app: &App, head: &Parts) -> Response {
@@ -38,22 +46,32 @@ pub async fn serve(app: &App, head: &Parts) -> Response {
 }
 
 async fn gather(app: &App, head: &Parts) -> Result<Scrape, Problem> {
-    let (own, credential) = credentials::read(app, head)?;
-    own.authenticate(&credential).or_else(|why| if why.code == Code::Unavailable { Ok(()) } else { Err(why) })?;
-    let Nothing {} = parse::query(head.uri.query().unwrap_or_default())?;
-    let is_admin_token = matches!(credential, Credential::Admin);
-    let is_whole_server = is_admin_token && !head.headers.contains_key(NAMESPACE_HEADER);
     let names = || std::iter::successors(app.namespaces.name_after(None), |name| app.namespaces.name_after(Some(name)));
-    let others = names().filter(|name| *name != own.name).take(if is_whole_server { NAMESPACES - 1 } else { 0 });
-    let others: Vec<_> = others.filter_map(|name| app.namespaces.get(&name)).collect();
+    let is_whole_server = is_for_whole_server(app, head);
+    let (engines, credential): (Vec<_>, _) = if is_whole_server {
+        let others = names().filter(|name| **name != *DEFAULT).filter_map(|name| app.namespaces.get(&name));
+        (app.namespaces.get(DEFAULT).into_iter().chain(others).take(NAMESPACES).collect(), Credential::Admin)
+    } else {
+        let (own, credential) = credentials::read(app, head)?;
+        own.authenticate(&credential).or_else(|why| if why.code == Code::Unavailable { Ok(()) } else { Err(why) })?;
+        (vec![own], credential)
+    };
+    let Nothing {} = parse::query(head.uri.query().unwrap_or_default())?;
 
     // Other tenants learn nothing about the server as a whole.
-    let server = (is_admin_token || *own.name == *DEFAULT).then(|| {
+    let server = (matches!(credential, Credential::Admin) || *engines[0].name == *DEFAULT).then(|| {
         let (memory_used, memory_budget) = app.namespaces.shared().memory();
-        ServerFigures { memory_used, memory_budget, namespaces: names().count() }
+        let cluster = app.namespaces.cluster.as_ref().map(|cluster| ClusterFigures {
+            is_ready: cluster.check_ready().is_ok(),
+            nodes: cluster.nodes().unwrap_or_default(),
+            unowned: cluster.unowned(),
+            forwarded: app.forwarded.load(Relaxed),
+            losses: cluster.store.losses(),
+        });
+        ServerFigures { memory_used, memory_budget, namespaces: names().count(), cluster }
     });
     let (mut namespaces, mut lines) = (Vec::new(), LINES);
-    for engine in [own].into_iter().chain(others) {
+    for engine in engines {
         let request = Request { op: ReadMetrics { lines }, credential, key: None };
         let metrics = match async { engine.submit(request)?.answer().await }.await {
             Ok(answered) => Some(answered.answer),

@@ -1,7 +1,10 @@
-//! What every store must do, and the damage that SQLite's must notice.
+//! What every store must do, and the damage that each must notice.
 
-use anteroom_store::{Commit, Head, Log, SqliteStore, Store, StoreError};
+use anteroom_store::{Commit, Head, Log, PostgresStore, SqliteStore, Store, StoreError};
+use anteroom_testkit::{Database, PgBouncer, Postgres};
 use tempfile::TempDir;
+
+mod postgres;
 
 fn sqlite() -> (TempDir, SqliteStore) {
     let folder = tempfile::tempdir().unwrap();
@@ -71,17 +74,36 @@ mod contract {
     }
 }
 
-macro_rules! on_sqlite {
+macro_rules! on_every_store {
     ($($case:ident)+) => {$(
-        #[test]
-        fn $case() {
-            let (_folder, store) = sqlite();
-            contract::$case(&store);
+        mod $case {
+            use super::*;
+
+            #[test]
+            fn on_sqlite() {
+                let (_folder, store) = sqlite();
+                contract::$case(&store);
+            }
+
+            #[test]
+            #[ignore = "needs PostgreSQL"]
+            fn on_postgres() {
+                let database = Database::new();
+                contract::$case(&PostgresStore::connect(&database.url(), 2).unwrap());
+            }
+
+            #[test]
+            #[ignore = "needs PostgreSQL and PgBouncer"]
+            fn through_pgbouncer() {
+                let database = Database::new();
+                let pooler = PgBouncer::start(database.port());
+                contract::$case(&PostgresStore::connect(&database.url_at(pooler.port()), 2).unwrap());
+            }
         }
     )+};
 }
 
-on_sqlite! {
+on_every_store! {
     commits_replay_in_order_from_the_cut
     a_load_shuts_out_the_writer_before_it
     packs_are_read_in_parts_until_dropped

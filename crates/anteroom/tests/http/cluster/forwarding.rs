@@ -1,0 +1,89 @@
+//! Any node serves any request.
+
+use super::*;
+use crate::mailboxes::line::{Line, TRANSPORTS};
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn waits_streams_websockets_and_disconnects_pass_through_another_node() {
+    let database = Database::new();
+    let cluster = Cluster::on(&database, LONG_LEASE);
+    let (owner, relay) = (cluster.nodes[0].admin(), &cluster.nodes[1]);
+    let claim = park_claim(&owner, &relay.admin(), "q");
+    let job = cluster.nodes[2].admin().put_job("q", json!(1));
+    assert_eq!(claim.answer().expect(200)["jobs"][0]["id"], job);
+
+    for transport in TRANSPORTS {
+        let mailbox = format!("{transport:?}");
+        owner.put(&format!("/v1/mailboxes/{mailbox}"), json!({"offline_after": "1s"})).expect(201);
+        let token = owner.issue("hub", &[&format!("mailboxes/{mailbox}:read")]);
+        let is_online = || owner.get(&format!("/v1/mailboxes/{mailbox}")).expect(200)["online"] == true;
+        let mut line = Line::open(relay, transport, text(&token["token"]), "ack=");
+        until("the reader has arrived", is_online);
+        let message = owner.send_message(&mailbox, json!("hello"));
+        let received = line.next();
+        assert_eq!(received["payload"], "hello");
+        if let Line::WebSocket(_) = line {
+            line.say(json!({"id": message, "reply": "hi"})).unwrap();
+            assert_eq!(relay.admin().get(&format!("/v1/messages/{message}?wait=60s")).expect(200)["reply"], "hi");
+        }
+        drop(line);
+        until("the owner has seen the reader leave", || !is_online());
+
+        // This one leaves while it waits.
+        relay.admin().post(&format!("/v1/messages/{message}/ack"), json!({})).expect(200);
+        let line = Line::open(relay, transport, text(&token["token"]), "ack=");
+        until("the reader is back", is_online);
+        drop(line);
+        until("the owner has seen it leave again", || !is_online());
+    }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn large_bodies_refusals_passes_and_pages_of_other_origins_pass_through_unchanged() {
+    let database = Database::new();
+    let launch = Launch::new(BINARY).flags(&["--node-lease", LONG_LEASE, "--cors-origin", "https://app.example"]);
+    let cluster = Cluster::start(launch.env("ANTEROOM_LOG", "trace"), database.port(), |port| database.url_at(port));
+    let api = cluster.nodes[1].admin();
+    let job = api.put_job("q", string_of(900_000));
+    assert_eq!(api.job(&job)["payload"], string_of(900_000));
+    api.put_job("q", json!("private-words"));
+    api.post("/v1/queues/q/jobs", json!({"payload": string_of(2 << 20)})).problem(413, "too_large");
+    api.with_token("ant.ZGVmYXVsdA.1.wrong").get("/v1/queues").problem(401, "unauthorized");
+    api.with_token("ant.bm9uZQ.1.wrong").get("/v1/queues").problem(401, "unauthorized");
+    api.with_header("Anteroom-Namespace", "none").get("/v1/queues").problem(404, "not_found");
+    api.user("ann", &["admin"]).get("/v1/nodes").problem(403, "forbidden");
+    for path in ["/v1/queues", "/v1/nodes", "/v1/namespaces/none"] {
+        let reply = api.with_header("Origin", "https://app.example").get(path);
+        assert_eq!(reply.headers.get_all("access-control-allow-origin").iter().count(), 1, "{path}");
+    }
+
+    api.make_pool("lab");
+    let ticket = api.post("/v1/pools/lab/tickets", json!({})).expect(201);
+    assert_eq!(api.with_token(text(&ticket["pass"])).get("/v1/pools/lab/resources/bench/check").status, 204);
+    assert!(api.with_header("Accept", "text/csv").get("/v1/pools/lab/tickets").body.contains(&id(&ticket)));
+
+    for node in &cluster.nodes {
+        let log = node.log();
+        assert!([Postgres::PASSWORD, &node.admin_token(), "private-words"].iter().all(|secret| !log.contains(secret)));
+    }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_node_that_stops_answers_the_waits_that_it_forwards_and_disturbs_no_others() {
+    let database = Database::new();
+    let mut cluster = Cluster::on(&database, LONG_LEASE);
+    let [owner, stopping, staying] = [0, 1, 2].map(|node| cluster.nodes[node].admin());
+    let (through, beside) = (park_claim(&owner, &stopping, "a"), park_claim(&owner, &staying, "b"));
+    assert!(cluster.nodes[1].terminate().success());
+    assert_eq!(through.answer().expect(200)["jobs"], json!([]));
+    let job = owner.put_job("b", json!(1));
+    assert_eq!(beside.answer().expect(200)["jobs"][0]["id"], job);
+
+    // The lease is far longer than the test, so only a hand-over can have moved the namespace.
+    assert!(cluster.nodes[0].terminate().success());
+    assert_eq!(staying.job(&job)["state"], "running");
+    assert_eq!(staying.list("/v1/nodes").len(), 1);
+}

@@ -1,0 +1,77 @@
+//! Making, listing and deleting namespaces, and listing nodes, for the whole cluster.
+
+use anteroom_api::{
+    MAX_BATCH, Name, Problem, Timestamp,
+    namespaces::Namespace,
+    nodes::{Node, NodeState},
+};
+use anteroom_store::postgres::{NamespaceRow, NodeRow};
+
+use super::{Cluster, node_name};
+
+pub fn describe_node(row: &NodeRow, namespaces: usize) -> Node {
+    Node {
+        id: node_name(row.id),
+        address: row.address.clone(),
+        state: if row.stopping { NodeState::Stopping } else { NodeState::Serving },
+        namespaces: namespaces as u64,
+        version: row.version.clone(),
+        started_at: Timestamp(row.started_ms),
+        answered: true,
+    }
+}
+
+impl Cluster {
+    /// Returns whether it is new.
+    pub async fn create(&self, name: &Name) -> Result<bool, Problem> {
+        let (name, takers): (_, Vec<_>) = (name.clone(), self.view().takers().map(|member| member.row.id).collect());
+        let (_, is_new) = self.ask(move |store, lease| store.create(Some(lease), &name, &takers)).await?;
+        self.heart.unpark();
+        Ok(is_new)
+    }
+
+    /// Deletes a namespace that this node owns. `first` runs once it is closed.
+    pub async fn delete(&self, name: &Name, first: impl Future<Output = Result<(), Problem>>) -> Result<(), Problem> {
+        let own_name = name.clone();
+        let deleting = async {
+            first.await?;
+            self.ask(move |store, lease| store.discard(Some(lease), &own_name)).await
+        };
+        self.part_with(name, deleting).await?;
+        self.sweep().await;
+        Ok(())
+    }
+
+    pub async fn describe(&self, name: &Name) -> Result<Option<Namespace>, Problem> {
+        let name = name.clone();
+        let row = self.ask(move |store, lease| store.find(lease, &name)).await?;
+        Ok(row.and_then(|row| self.show(row)))
+    }
+
+    /// One more than the largest page, in order.
+    pub async fn list(&self, after: Option<Name>) -> Result<Vec<Namespace>, Problem> {
+        let rows = self.ask(move |store, lease| store.list(lease, after.as_deref().unwrap_or(""), MAX_BATCH + 1));
+        Ok(rows.await?.into_iter().filter_map(|row| self.show(row)).collect())
+    }
+
+    fn show(&self, row: NamespaceRow) -> Option<Namespace> {
+        let owner = row.owner.and_then(|id| Some(self.view().member(id)?.row.address.clone()));
+        Some(Namespace { name: row.name.parse().ok()?, records: row.records, owner })
+    }
+
+    pub fn unowned(&self) -> usize {
+        self.view().owned_by(None).count()
+    }
+
+    /// As of the last beat.
+    pub fn nodes(&self) -> Result<Vec<Node>, Problem> {
+        self.lease()?;
+        let view = self.view();
+        let nodes = view.members.iter().map(|member| {
+            let node = describe_node(&member.row, view.owned_by(Some(member.row.id)).count());
+            let state = if member.is_silent() { NodeState::Silent } else { node.state };
+            Node { state, answered: member.row.id == self.own.id, ..node }
+        });
+        Ok(nodes.collect())
+    }
+}
