@@ -3,6 +3,8 @@
 mod apply;
 mod commands;
 mod connection;
+mod converters;
+mod doctor;
 mod exit;
 mod hold;
 mod invite;
@@ -55,6 +57,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Serve(Box<serve::Serve>),
+    Doctor(doctor::Doctor),
     #[command(flatten)]
     Client(commands::Command),
     /// Print the script that lets a shell complete these commands
@@ -93,6 +96,7 @@ fn main() -> ExitCode {
     let Cli { command, connection, json } = Cli::read();
     let outcome = match command {
         Command::Serve(serve) => serve.run(connection.data),
+        Command::Doctor(doctor) => doctor.run(&connection.data, Output::new(json)),
         Command::Client(command) => run_client(command, &connection, Output::new(json)),
         Command::Completions { shell } => print_completions(shell),
     };

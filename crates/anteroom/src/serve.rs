@@ -104,7 +104,7 @@ pub struct Serve {
     log_slack: Option<usize>,
 }
 
-fn size_within(text: &str, least: ByteSize, most: ByteSize) -> Result<usize, String> {
+pub fn size_within(text: &str, least: ByteSize, most: ByteSize) -> Result<usize, String> {
     let size: ByteSize = text.parse().map_err(|_| "write a number of bytes, or a size such as 64KiB or 2MiB")?;
     if !(least..=most).contains(&size) {
         return Err(format!("it must be from {least} to {most}"));

@@ -1,13 +1,12 @@
 //! The flags of `anteroom serve` that concern documents.
 
-use std::path::PathBuf;
-
 use anteroom_server::Config;
 use bytesize::ByteSize;
-use clap::{builder::FalseyValueParser, value_parser};
 use url::Url;
 
-const DOCUMENTS: &str = "Documents";
+use crate::converters::ConverterFlags;
+
+pub const DOCUMENTS: &str = "Documents";
 
 #[derive(clap::Args)]
 pub struct DocumentFlags {
@@ -20,18 +19,8 @@ pub struct DocumentFlags {
     /// The largest file that can be uploaded [default: 200MiB]
     #[arg(long, env = "ANTEROOM_MAX_UPLOAD", value_name = "SIZE", help_heading = DOCUMENTS)]
     max_upload: Option<ByteSize>,
-    /// How many documents are converted at once [default: one per core]
-    #[arg(long, env = "ANTEROOM_CONVERTERS", value_name = "N", value_parser = value_parser!(u16).range(1..), help_heading = DOCUMENTS)]
-    converters: Option<u16>,
-    /// The most memory that one converter may take [default: 2GiB]
-    #[arg(long, env = "ANTEROOM_CONVERTER_MEMORY", value_name = "SIZE", help_heading = DOCUMENTS)]
-    converter_memory: Option<ByteSize>,
-    /// LibreOffice's folder [default: the usual places]
-    #[arg(long, env = "ANTEROOM_LIBREOFFICE", value_name = "DIR", help_heading = DOCUMENTS)]
-    libreoffice: Option<PathBuf>,
-    /// Run converters without their sandbox, on a kernel that has no Landlock. Only for files that you trust
-    #[arg(long, env = "ANTEROOM_NO_SANDBOX", value_parser = FalseyValueParser::new(), help_heading = DOCUMENTS)]
-    no_sandbox: bool,
+    #[command(flatten)]
+    converters: ConverterFlags,
 }
 
 fn public_url(text: &str) -> Result<String, String> {
@@ -45,10 +34,6 @@ impl DocumentFlags {
         config.files = self.files;
         config.limits.public_url = self.public_url.unwrap_or_default();
         config.max_upload = self.max_upload.map_or(config.max_upload, |size| size.as_u64());
-        let previews = &mut config.previews;
-        previews.converters = self.converters.map_or(previews.converters, usize::from);
-        previews.memory = self.converter_memory.map_or(previews.memory, |size| size.as_u64());
-        previews.office = self.libreoffice;
-        previews.sandbox = !self.no_sandbox;
+        self.converters.apply(&mut config.previews);
     }
 }

@@ -50,6 +50,31 @@ impl Options {
         };
         [folder.join("program"), folder].into_iter().find(has_kit)?.canonicalize().ok()
     }
+
+    /// The packages that an installed LibreOffice still lacks.
+    pub fn missing_office_parts(&self) -> Vec<&'static str> {
+        self.find_office().iter().flat_map(|program| missing_parts(program)).map(|part| part.package).collect()
+    }
+}
+
+/// Distributions pack LibreOffice in parts. Without the one that opens it, a sound file looks damaged.
+pub(crate) struct Part {
+    pub package: &'static str,
+    pub opens: &'static [&'static str],
+    settings: &'static str,
+}
+
+pub(crate) fn missing_parts(program: &Path) -> impl Iterator<Item = Part> {
+    let parts = [
+        Part {
+            package: "libreoffice-writer",
+            opens: &["doc", "docx", "odt", "rtf", "txt", "html", "wps"],
+            settings: "writer.xcd",
+        },
+        Part { package: "libreoffice-calc", opens: &["xls", "xlsx", "xlsb", "ods", "fods"], settings: "calc.xcd" },
+        Part { package: "libreoffice-impress", opens: &["ppt", "pptx", "odp"], settings: "impress.xcd" },
+    ];
+    parts.into_iter().filter(move |part| !program.join("../share/registry").join(part.settings).exists())
 }
 
 pub(crate) fn cores() -> usize {

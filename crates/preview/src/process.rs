@@ -98,8 +98,11 @@ impl Process {
     pub async fn hear(&mut self, deadline: Instant, limit: Duration) -> Result<Report, Error> {
         let (pid, cap) = (self.child.as_ref().map_or(0, Child::id), self.memory);
         let overgrown = async {
-            while resident(pid).unwrap_or(0) <= cap {
+            // Twice in a row, since for an instant after its start a child shows the server's own memory.
+            let mut excesses = 0;
+            while excesses < 2 {
                 tokio::time::sleep(MEMORY_CHECK).await;
+                excesses = if resident(pid).unwrap_or(0) > cap { excesses + 1 } else { 0 };
             }
         };
         let mut line = Vec::new();

@@ -4,8 +4,10 @@
 
 mod browser;
 mod client;
+pub mod files;
 mod nginx;
 mod postgres;
+mod processes;
 mod proxy;
 mod receiver;
 mod s3;
@@ -18,6 +20,7 @@ pub use browser::BrowserScript;
 pub use client::{Client, Reply};
 pub use nginx::Nginx;
 pub use postgres::{Database, PgBouncer, Postgres};
+pub use processes::{PreviewProcess, preview_processes};
 pub use proxy::Proxy;
 pub use receiver::{Received, Receiver, respond};
 pub use rusqlite;

@@ -20,6 +20,10 @@ const POINTS_PER_PIXEL: f32 = 0.75;
 const LARGEST_PAGE: (f32, f32) = (842.0, 14_400.0);
 
 pub fn to_pdf(mut bytes: Vec<u8>, kind: ImageFormat, memory: u64) -> Result<Vec<u8>, Error> {
+    // The decoder would fill in what is missing with grey.
+    if kind == ImageFormat::Jpeg && !is_whole_jpeg(&bytes) {
+        return Err(Error::damaged("image"));
+    }
     let mut document = Document::with_version("1.5");
     let tree = document.new_object_id();
     let mut pages: Vec<Object> = Vec::new();
@@ -96,6 +100,15 @@ fn add_page(document: &mut Document, tree: ObjectId, image: RgbImage, kind: Imag
         "MediaBox" => vec![0.into(), 0.into(), width.into(), height.into()],
         "Resources" => dictionary! {"XObject" => dictionary! {"Picture" => picture}},
     }))
+}
+
+/// Whether the end mark follows the leading segments. Those may hold a thumbnail, with an end mark of its own.
+fn is_whole_jpeg(bytes: &[u8]) -> bool {
+    let mut rest = &bytes[2..];
+    while let [0xFF, 0xE0..=0xEF, high, low, ..] = *rest {
+        rest = rest.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default();
+    }
+    rest.windows(2).rev().any(|pair| pair == b"\xFF\xD9")
 }
 
 /// Points the header of a TIFF file at its next page, if it has one. The decoder reads only the first.

@@ -4,7 +4,6 @@
 use std::{collections::BTreeMap, fmt::Write};
 
 use csv::{ReaderBuilder, StringRecord};
-use unicode_width::UnicodeWidthStr;
 
 /// In order of preference: commas also occur inside numbers and sentences.
 const SEPARATORS: [u8; 4] = *b"\t;|,";
@@ -12,7 +11,7 @@ const SEPARATORS: [u8; 4] = *b"\t;|,";
 const SAMPLE: usize = 200;
 /// In characters. Longer cells wrap.
 const WIDEST_COLUMN: usize = 60;
-const CHARACTER_MM: f32 = 2.2;
+const CHARACTER_MM: f32 = 2.0;
 
 const OPENING: &str = r##"<?xml version="1.0" encoding="UTF-8"?>
 <office:document xmlns:office="urn:oasis:names:tc:opendocument:xmlns:office:1.0"
@@ -60,7 +59,7 @@ impl<'a> Table<'a> {
             for (cell, width) in row.iter().zip(&mut widths) {
                 rows += r#"<table:table-cell table:style-name="cell" office:value-type="string">"#;
                 for line in cell.split(['\r', '\n']).filter(|line| !line.is_empty()) {
-                    *width = line.width().clamp(*width, WIDEST_COLUMN);
+                    *width = room(line).clamp(*width, WIDEST_COLUMN);
                     let line = line.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
                     // XML cannot hold these at all.
                     let _ = write!(rows, "<text:p>{}</text:p>", line.replace(['\x0C', '\u{FFFE}', '\u{FFFF}'], " "));
@@ -100,6 +99,16 @@ impl<'a> Table<'a> {
         }
         rows_by_length.into_values().max().unwrap_or(0)
     }
+}
+
+/// In characters as wide as a digit. It errs on the wide side, since a cell that is too narrow wraps.
+fn room(line: &str) -> usize {
+    let halves = |c: char| match c {
+        'A'..='Z' | 'm' | 'w' | '%' | '@' | '\u{80}'..'\u{2000}' => 3,
+        '\u{2000}'.. => 4,
+        _ => 2,
+    };
+    line.chars().map(halves).sum::<usize>().div_ceil(2)
 }
 
 #[test]

@@ -41,6 +41,15 @@ const OLDER: &[c_long] = &[38];
 #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
 const OLDER: &[c_long] = &[];
 
+/// Landlock does not guard a file's mode, and decryption will not start unless it can set one. So these succeed, and
+/// do nothing.
+const FEIGNED: &[c_long] = &[
+    SYS_fchmod,
+    SYS_fchmodat,
+    #[cfg(target_arch = "x86_64")]
+    SYS_chmod,
+];
+
 pub fn restrict() -> Result<(), seccompiler::Error> {
     let when =
         |argument, length, test, value| SeccompRule::new(vec![SeccompCondition::new(argument, length, test, value)?]);
@@ -49,7 +58,10 @@ pub fn restrict() -> Result<(), seccompiler::Error> {
     };
     let itself = || when(0, SeccompCmpArgLen::Dword, SeccompCmpOp::Eq, std::process::id().into());
 
-    let mut rules: BTreeMap<_, _> = ALLOWED.iter().chain(OLDER).map(|&call| (call, Vec::new())).collect();
+    let always = |call: &c_long| (*call, Vec::new());
+    apply(FEIGNED.iter().map(always).collect(), SeccompAction::Allow, SeccompAction::Errno(0))?;
+
+    let mut rules: Rules = ALLOWED.iter().chain(OLDER).chain(FEIGNED).map(always).collect();
     rules.extend([
         (SYS_clone, vec![masked(0, CLONE_THREAD, CLONE_THREAD)?]),
         (SYS_kill, vec![itself()?]),
@@ -60,7 +72,12 @@ pub fn restrict() -> Result<(), seccompiler::Error> {
         (SYS_openat, vec![masked(2, O_TRUNC, 0)?, masked(2, O_ACCMODE, O_WRONLY)?, masked(2, O_ACCMODE, O_RDWR)?]),
     ]);
     // Told that a call does not exist, libraries fall back on an older one, as from `clone3` to `clone`.
-    let refusal = SeccompAction::Errno(ENOSYS as u32);
-    let filter = SeccompFilter::new(rules, refusal, SeccompAction::Allow, std::env::consts::ARCH.try_into()?)?;
+    apply(rules, SeccompAction::Errno(ENOSYS as u32), SeccompAction::Allow)
+}
+
+type Rules = BTreeMap<c_long, Vec<SeccompRule>>;
+
+fn apply(rules: Rules, others: SeccompAction, matched: SeccompAction) -> Result<(), seccompiler::Error> {
+    let filter = SeccompFilter::new(rules, others, matched, std::env::consts::ARCH.try_into()?)?;
     seccompiler::apply_filter(&BpfProgram::try_from(filter)?)
 }

@@ -5,7 +5,8 @@ use std::{
     io::{self, BufReader, Read},
 };
 
-use zip::ZipArchive;
+use flate2::read::DeflateDecoder;
+use zip::{CompressionMethod, ZipArchive};
 
 use super::{Document, unsupported};
 use crate::{Error, ErrorKind};
@@ -24,8 +25,14 @@ pub fn zip(file: File, size: u64, memory: u64) -> Result<Document, Error> {
     let (mut expanded, mut slides, mut format) = (0, 0, None);
     for index in 0..archive.len() {
         // LibreOffice has the last word on a part that cannot be read.
-        let Ok(mut part) = archive.by_index(index) else { continue };
+        let Ok(part) = archive.by_index_raw(index) else { continue };
         let name = String::from_utf8_lossy(part.name_raw()).to_lowercase().replace('\\', "/");
+        let declared = part.size();
+        // The archive's own reader stops at the declared size, which may be a lie that LibreOffice does not heed.
+        let mut part: Box<dyn Read> = match part.compression() {
+            CompressionMethod::Deflated => Box::new(DeflateDecoder::new(part)),
+            _ => Box::new(part),
+        };
         if name == "mimetype" {
             let mut kind = String::new();
             let _ = part.by_ref().take(100).read_to_string(&mut kind);
@@ -34,8 +41,7 @@ pub fn zip(file: File, size: u64, memory: u64) -> Result<Document, Error> {
         format = format.or(office_open_xml(&name));
         slides += usize::from(name.starts_with("ppt/slides/slide"));
 
-        // The sizes that an archive declares may be lies, so the bytes are counted as well.
-        let (declared, room) = (part.size(), most - expanded);
+        let room = most - expanded;
         let mut counted = part.take(room + 1);
         if declared <= room {
             let _ = io::copy(&mut counted, &mut io::sink());

@@ -10,20 +10,16 @@ use libreofficekit::{CallbackType, DocUrl, DocumentType, OfficeError, OfficeOpti
 use parking_lot::Mutex;
 use serde_json::json;
 
-use crate::{Error, ErrorKind};
+use crate::{
+    Error, ErrorKind,
+    options::{Part, missing_parts},
+};
 
 const PROFILE: [(&str, &str); 4] = [
     ("registrymodifications.xcu", include_str!("profile/registrymodifications.xcu")),
     ("basic/script.xlc", include_str!("profile/script.xlc")),
     ("basic/Standard/script.xlb", include_str!("profile/script.xlb")),
     ("basic/Standard/Sheets.xba", include_str!("profile/Sheets.xba")),
-];
-
-/// Distributions pack these apart, and without its own a sound file looks damaged: the library, and what it opens.
-const PARTS: [(&str, &str, &[&str]); 3] = [
-    ("libreoffice-writer", "libswlo", &["doc", "docx", "odt", "rtf", "txt", "html", "wps"]),
-    ("libreoffice-calc", "libsclo", &["xls", "xlsx", "xlsb", "ods", "fods"]),
-    ("libreoffice-impress", "../share/registry/impress", &["ppt", "pptx", "odp"]),
 ];
 
 pub struct Office {
@@ -97,9 +93,8 @@ impl Office {
 
     fn why_not(&self, file: &Path) -> Error {
         let extension = file.extension().and_then(|extension| extension.to_str()).unwrap_or_default();
-        let has = |part| ["so", "dylib", "xcd"].iter().any(|end| self.program.join(part).with_extension(end).exists());
-        match PARTS.iter().find(|(_, part, opens)| opens.contains(&extension) && !has(part)) {
-            Some((package, ..)) => ErrorKind::NoConverter
+        match missing_parts(&self.program).find(|part| part.opens.contains(&extension)) {
+            Some(Part { package, .. }) => ErrorKind::NoConverter
                 .because(format!("A part of LibreOffice is missing. Install {package}, and start the server again.")),
             None => Error::damaged("file"),
         }
