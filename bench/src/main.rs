@@ -1,6 +1,7 @@
 //! Measures Anteroom beside its peers and prints Markdown. `scripts/bench` installs the peers and runs this.
 
 mod compare;
+mod documents;
 mod jobs;
 mod ledger;
 mod mailboxes;

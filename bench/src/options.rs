@@ -18,6 +18,7 @@ pub enum Program {
     Beanstalkd,
     Nchan,
     Postgres,
+    Unoserver,
 }
 
 /// Measure Anteroom beside its peers. Tables go to standard output as Markdown, progress to standard error.
@@ -48,6 +49,9 @@ pub struct Options {
     /// Where servers keep their data; it should be on a real disk [default: target/bench]
     #[arg(long, value_name = "DIR")]
     data: Option<PathBuf>,
+    /// A folder of documents to convert, and nothing else [default: generated ones]
+    #[arg(long, value_name = "DIR")]
+    pub samples: Option<PathBuf>,
     /// Print the programs that this run needs, and exit
     #[arg(long, hide = true)]
     pub needs: bool,

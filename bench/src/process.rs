@@ -67,6 +67,27 @@ impl Process {
         Usage::of(self.child.id())
     }
 
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    /// Summed over the process and those of its descendants that still run.
+    pub fn usage_with_children(&self) -> Result<Usage> {
+        let all: Vec<_> = procfs::process::all_processes()?.filter_map(|process| process.ok()?.stat().ok()).collect();
+        let (mut sum, mut parents) = (self.usage()?, vec![self.id()]);
+        while let Some(parent) = parents.pop() {
+            for pid in all.iter().filter(|stat| stat.ppid as u32 == parent).map(|stat| stat.pid as u32) {
+                let Ok(usage) = Usage::of(pid) else { continue };
+                sum.cpu += usage.cpu;
+                sum.resident += usage.resident;
+                sum.peak_resident += usage.peak_resident;
+                sum.written += usage.written;
+                parents.push(pid);
+            }
+        }
+        Ok(sum)
+    }
+
     pub fn open_files(&self) -> Result<usize> {
         Ok(procfs::process::Process::new(self.child.id().try_into()?)?.fd_count()?)
     }

@@ -6,6 +6,7 @@ pub mod etcd;
 pub mod nchan;
 pub mod postgres;
 pub mod redis;
+pub mod unoserver;
 
 use std::net::SocketAddr;
 use std::path::Path;

@@ -2,7 +2,9 @@
 
 mod backlog;
 mod batches;
+mod busy_converters;
 mod commands;
+mod conversions;
 mod failover;
 mod flood;
 mod forwarding;
@@ -72,6 +74,12 @@ pub enum Workload {
     Forwarding,
     /// The pause when the owner of 100,000 records is stopped, and when it is killed
     Failover,
+    /// From upload to the whole PDF, beside unoserver
+    Conversions,
+    /// From upload to the image of the first page, beside unoserver and pdftoppm
+    FirstPages,
+    /// Other calls while every converter is busy
+    BusyConverters,
     /// Memory, writes and start-up time of a server with nothing to do
     Idle,
 }
@@ -85,6 +93,8 @@ impl Workload {
             Self::PostgresOneByOne | Self::PostgresBatches | Self::Forwarding | Self::Failover => {
                 &[Anteroom, Program::Postgres]
             }
+            Self::Conversions | Self::FirstPages => &[Anteroom, Program::Unoserver],
+            Self::BusyConverters => &[Anteroom],
             Self::HandOvers => &[Anteroom, Program::Etcd],
             Self::LongLine | Self::Flood => &[Anteroom],
             Self::TimerBurst | Self::TimerStream | Self::ScheduleBurst | Self::ScheduleStream => &[Anteroom, Bullmq],
@@ -120,6 +130,9 @@ impl Workload {
             Self::PostgresBatches => on_postgres::batches(options).await,
             Self::Forwarding => forwarding::run(options).await,
             Self::Failover => failover::run(options).await,
+            Self::Conversions => conversions::run(options, conversions::Until::WholePdf).await,
+            Self::FirstPages => conversions::run(options, conversions::Until::FirstPage).await,
+            Self::BusyConverters => busy_converters::run(options).await,
             Self::Idle => idle::run(options).await,
         }
     }
