@@ -8,7 +8,7 @@ use std::{
     str::FromStr,
 };
 
-use anteroom_api::{Json, Patch, Tag, Target, pools::Labels};
+use anteroom_api::{Json, Patch, Tag, Target, documents::TargetText, pools::Labels};
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
@@ -50,11 +50,7 @@ pub fn setting_with<T>(argument: &str, read: impl Fn(&str) -> Result<T, String>)
 
 /// A `notify` setting: `queue:NAME` or `mailbox:NAME`.
 pub fn target(argument: &str) -> Result<Patch<Target>, String> {
-    setting_with(argument, |text| match text.split_once(':') {
-        Some(("queue", name)) => name.parse().map(Target::Queue),
-        Some(("mailbox", name)) => name.parse().map(|name| Target::Mailbox { name, ttl: None }),
-        _ => Err("write queue:NAME or mailbox:NAME".to_owned()),
-    })
+    setting_with(argument, |text| text.parse().map(|given: TargetText| given.target().clone()))
 }
 
 /// A label: `NAME=VALUE`.

@@ -53,7 +53,7 @@ impl Config {
             listen,
             tls: None,
             files: None,
-            previews: anteroom_preview::Options::new(data.join("scratch")),
+            previews: anteroom_preview::Options::new(data.join("previews.tmp")),
             data,
             cluster: None,
             admin_token: None,

@@ -1,9 +1,6 @@
 //! `anteroom upload`
 
-use std::{
-    io::{IsTerminal, stderr},
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use anteroom_api::{
     Name, Tag,
@@ -128,9 +125,6 @@ fn size_of_file(path: &Path) -> u64 {
 }
 
 fn progress_bar(files: &[PathBuf]) -> Result<ProgressBar> {
-    if !stderr().is_terminal() {
-        return Ok(ProgressBar::hidden());
-    }
     let style = ProgressStyle::with_template("{prefix} {bar:24} {bytes}/{total_bytes}, {eta} left  {wide_msg}")?;
     Ok(ProgressBar::new(files.iter().map(|path| size_of_file(path)).sum()).with_style(style))
 }

@@ -37,7 +37,7 @@ impl Documents {
         // A URL may have been given a secret by mistake.
         let shown = if place.contains("://") { "--files" } else { &place };
         let named = |cause: io::Error| io::Error::new(cause.kind(), format!("{shown}: {cause}"));
-        let files = Files::open(&place, config.data.join("copies")).map_err(named)?;
+        let files = Files::open(&place, config.data.join("copies.tmp")).map_err(named)?;
         let previews = Previews::new(config.previews.clone())?;
         if let Some(obstacle) = previews.obstacle() {
             tracing::warn!("{obstacle}");

@@ -203,8 +203,9 @@ impl Files {
 
     /// Comes before a namespace is deleted, so that the next start removes its files if this one does not get to.
     pub async fn condemn(&self, namespace: &Name) -> io::Result<()> {
-        self.store.put(&marker(&file_stem(namespace)), Bytes::new().into()).await?;
-        Ok(())
+        let marked = self.store.put(&marker(&file_stem(namespace)), Bytes::new().into()).await.map_err(io::Error::from);
+        // Deleting is how room is made, so a full disk must not prevent it.
+        marked.map(drop).or_else(|error| if is_full(&error) { Ok(()) } else { Err(error) })
     }
 
     /// Removes every file of a namespace that was condemned, and has been deleted since.

@@ -7,6 +7,7 @@ const ACTUAL = 96 / 72;
 const STEPS = [0.02, 0.05, 0.1, 0.25, 0.33, 0.5, 0.67, 0.75, 1, 1.25, 1.5, 2, 3, 4, 6].map((zoom) => zoom * ACTUAL);
 /** Fitting never enlarges beyond this, since lines across a wide screen are hard to read. */
 const LARGEST_FIT = 1.25 * ACTUAL;
+const SMALLEST_SLIDE = 0.75 * ACTUAL;
 /** A page wider than this many points is a sheet, which would be unreadable if it were made to fit. */
 const WIDEST_FITTED = 2000;
 /** Sharper images are fetched once zooming has rested for this long. */
@@ -122,9 +123,12 @@ export class Desk {
   }
 
   fit() {
-    const widths = this.pages.map(({ size }) => size.width).filter((width) => width <= WIDEST_FITTED);
-    const usual = widths.sort((a, b) => a - b)[widths.length >> 1];
-    this.zoom(usual ? Math.min(this.list.clientWidth / usual, LARGEST_FIT) : ACTUAL, 0, 0);
+    const sizes = this.pages.map(({ size }) => size).filter(({ width }) => width <= WIDEST_FITTED);
+    const usual = sizes.sort((a, b) => a.width - b.width)[sizes.length >> 1];
+    // A slide is seen whole, unless that would make it small.
+    const room = this.element.clientHeight - 2 * this.list.offsetTop;
+    const tallest = usual?.width > usual?.height ? Math.max(room / usual.height, SMALLEST_SLIDE) : Infinity;
+    this.zoom(usual ? Math.min(this.list.clientWidth / usual.width, tallest, LARGEST_FIT) : ACTUAL, 0, 0);
     this.#isFitted = true;
   }
 

@@ -15,6 +15,8 @@ import { dictionaries } from "./words.js";
  * @property {string} [cause] The server's own words, for whoever runs it.
  */
 
+/** @typedef {"offline" | "downloadFailed" | "unlockFailed"} Trouble */
+
 const GLYPHS = {
   clock: "M12 7v5l3 2M12 21a9 9 0 1 0 0-18 9 9 0 0 0 0 18",
   page: "M14 3H6v18h12V7zv4h4M9 12h6M9 16h6",
@@ -40,7 +42,7 @@ const search = new Search(desk, drawTools);
 let shown;
 /** Why there is nothing to show, for good. @type {Refusal | undefined} */
 let refusal = token ? undefined : new Refusal(401, { code: "no_token" });
-/** @type {"offline" | "downloadFailed" | "unlockFailed" | undefined} */
+/** @type {Trouble | undefined} */
 let trouble;
 /** The version at which a password was last sent. */
 let unlockedAt = "";
@@ -78,7 +80,8 @@ function draw() {
   const [say, scene, hasPages] = [words(), describe(), desk.pages.length > 0];
   document.title = shown?.name ?? "Anteroom";
   byId("name").textContent = byId("name").title = shown?.name ?? "";
-  show(byId("facts"), shown && [shown.pages && say.pages(shown.pages), sizeText(shown.size)].filter(Boolean).join(" · "));
+  const extent = shown?.pages ? say.pages(shown.pages) : hasPages && say.rest;
+  show(byId("facts"), shown && [extent, sizeText(shown.size)].filter(Boolean).join(" · "));
   show(byId("trouble"), trouble && say[trouble]);
   show(byId("rest"), hasPages && shown?.state !== "ready" && say.rest);
   byId("reading").hidden = !hasPages;
@@ -159,7 +162,7 @@ async function watch() {
   if (window === top) byId("desk").focus();
 }
 
-/** @param {HTMLElement} button @param {typeof trouble} failure @param {() => Promise<unknown>} action */
+/** @param {HTMLElement} button @param {Trouble} failure @param {() => Promise<unknown>} action */
 async function attempt(button, failure, action) {
   if (button.ariaDisabled) return;
   button.ariaDisabled = "true";

@@ -9,7 +9,7 @@ const WIDTHS = [400, 800, 1200, 1600, 2400, 3200, 4800, 6400, 9600, 12_800, 16_3
 const FONT_PX = 100;
 
 const ruler = /** @type {CanvasRenderingContext2D} */ (document.createElement("canvas").getContext("2d"));
-ruler.font = `${FONT_PX}px sans-serif`;
+ruler.font = `${FONT_PX}px Arial, sans-serif`;
 
 export class Page {
   element = document.createElement("section");

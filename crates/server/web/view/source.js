@@ -19,6 +19,8 @@
 /** Above the 25 s of a wait, so that a line which died silently is noticed. */
 const POLL_MS = 35_000;
 const RETRY_MS = 2000;
+/** A page that crashes its reader is refused as a passing trouble each time. */
+const MOST_REFUSALS = 5;
 
 export class Refusal extends Error {
   /** @param {number} status @param {{code?: string, detail?: string}} problem */
@@ -54,11 +56,12 @@ export class Source {
 
   /** Asks until the server answers or refuses for good. @param {string} path @param {AbortSignal} [signal] */
   async insist(path, signal) {
-    for (;;) {
+    for (let refusals = 0; ; ) {
       try {
         return await (await this.fetch(path, { signal })).blob();
       } catch (error) {
-        if (isFinal(error) || signal?.aborted) throw error;
+        if (error instanceof Refusal && error.code) refusals++;
+        if (isFinal(error) || signal?.aborted || refusals >= MOST_REFUSALS) throw error;
         await pause();
       }
     }

@@ -4,8 +4,12 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use anteroom_api::{Code, Problem, documents::Upload, parse};
 use futures_util::StreamExt;
-use http::{header::CONTENT_TYPE, request::Parts};
+use http::{
+    header::{CONTENT_DISPOSITION, CONTENT_TYPE},
+    request::Parts,
+};
 use multer::{Field, Multipart};
+use percent_encoding::percent_decode_str;
 use url::form_urlencoded::Serializer;
 
 use super::receiving::{Chunks, Receiving};
@@ -72,8 +76,18 @@ pub async fn read(
 
 /// Some clients send the file's whole path. Browsers and curl write a quotation mark as `%22`.
 fn base_name(field: &Field<'_>) -> Option<String> {
-    let name = field.file_name()?.rsplit(['/', '\\']).next()?;
+    let path = encoded_name(field).or_else(|| field.file_name().map(str::to_owned))?;
+    let name = path.rsplit(['/', '\\']).next()?;
     (!name.is_empty()).then(|| name.replace("%22", "\""))
+}
+
+/// .NET sends a name that is not ASCII as `filename*`, and makes `filename` unreadable.
+fn encoded_name(field: &Field<'_>) -> Option<String> {
+    let header = field.headers().get(CONTENT_DISPOSITION)?.to_str().ok()?;
+    let (charset, name) =
+        header.split(';').find_map(|part| part.trim().strip_prefix("filename*="))?.split_once("''")?;
+    let name = percent_decode_str(name).decode_utf8().ok()?;
+    charset.eq_ignore_ascii_case("utf-8").then(|| name.into_owned())
 }
 
 fn unreadable(error: multer::Error) -> Problem {
