@@ -4,6 +4,7 @@ mod apply;
 mod client;
 mod connection;
 mod console;
+mod documents;
 mod hold;
 mod invite;
 mod jobs;

@@ -57,9 +57,14 @@ impl Rig {
 
     /// What a command shows on a terminal.
     pub fn on_terminal(&self, line: &str) -> String {
+        Self::screen_of(&mut self.command(&words(line)))
+    }
+
+    pub fn screen_of(command: &mut Command) -> String {
         let (mut screen, terminal) = terminal();
-        let mut child =
-            self.command(&words(line)).stdout(terminal.try_clone().unwrap()).stderr(terminal).spawn().unwrap();
+        let mut child = command.stdout(terminal.try_clone().unwrap()).stderr(terminal).spawn().unwrap();
+        // Its copies of the terminal would keep that open.
+        command.stdout(Stdio::null()).stderr(Stdio::null());
         let mut shown = Vec::new();
         // A terminal whose other end has closed reports an error in place of its end.
         let _ = screen.read_to_end(&mut shown);

@@ -1,12 +1,19 @@
 //! Documents: their uploads, files and conversions, and the viewer.
 
+mod conversions;
+mod example;
+#[cfg(target_os = "linux")]
+mod faults;
 mod storage;
 mod uploads;
+mod viewer;
 
 use std::{
     fs,
     path::{Path, PathBuf},
 };
+
+use anteroom_testkit::{PreviewProcess, files, preview_processes};
 
 use crate::support::*;
 
@@ -14,7 +21,11 @@ trait DocumentCalls {
     fn try_upload(&self, query: &str, file: impl AsRef<[u8]>) -> Reply;
     /// Returns the new document's id.
     fn upload(&self, query: &str, file: impl AsRef<[u8]>) -> String;
+    /// Uploads a file, and returns its id once it is ready.
+    fn converted(&self, query: &str, file: impl AsRef<[u8]>) -> String;
     fn document(&self, id: &str) -> Value;
+    /// Waits until the document is ready or has failed.
+    fn ended_document(&self, id: &str) -> Value;
     /// One of a document's files, such as `pages/1`.
     fn file(&self, id: &str, part: &str) -> Reply;
     fn set_documents(&self, changes: Value);
@@ -29,6 +40,18 @@ impl DocumentCalls for Client {
     #[track_caller]
     fn upload(&self, query: &str, file: impl AsRef<[u8]>) -> String {
         id(&self.try_upload(query, file).expect(201))
+    }
+
+    #[track_caller]
+    fn converted(&self, query: &str, file: impl AsRef<[u8]>) -> String {
+        let document = self.ended_document(&self.upload(query, file));
+        assert_eq!(document["state"], "ready", "{document}");
+        id(&document)
+    }
+
+    #[track_caller]
+    fn ended_document(&self, id: &str) -> Value {
+        self.get(&format!("/v1/documents/{id}?wait=120s")).expect(200)
     }
 
     #[track_caller]
@@ -53,6 +76,15 @@ fn paused(flags: &[&str]) -> (Server, Client) {
     let admin = server.admin();
     admin.set_documents(json!({"paused": true}));
     (server, admin)
+}
+
+fn converters(server: &Server) -> Vec<PreviewProcess> {
+    preview_processes(&server.data()).into_iter().filter(|child| child.is_converter).collect()
+}
+
+/// Some fields of an object, as an array.
+fn fields(object: &Value, names: &[&str]) -> Value {
+    names.iter().map(|name| object[name].clone()).collect()
 }
 
 fn encoded(text: &str) -> String {

@@ -45,11 +45,12 @@ fn a_form_gives_the_file_its_name_and_may_say_the_rest_before_or_after_it() {
         ("owner", b""),
     ];
     let document = sender.try_upload("t=1", form(&parts)).expect(201);
-    assert_eq!(
-        json!(["name", "key", "group", "owner"].map(|field| &document[field])),
-        json!(["报告 \"1\".doc", "k", "letters", "ada"])
-    );
+    assert_eq!(fields(&document, &["name", "key", "group", "owner"]), json!(["报告 \"1\".doc", "k", "letters", "ada"]));
     assert_eq!(admin.file(&id(&document), "original").bytes, file);
+
+    let dotnet = r#"file; filename="=?utf-8?B?5oqlLmRvYw==?="; filename*=utf-8''%E6%8A%A5.doc"#;
+    let named = sender.try_upload("group=letters", form(&[(dotnet, b"x")])).expect(201);
+    assert_eq!(admin.delete(&format!("/v1/documents/{}", id(&named))).expect(200)["name"], "报.doc");
 
     let small = (r#"file; filename="a""#, &b"x"[..]);
     sender.try_upload("", form(&[small, ("group", b"other")])).problem(403, "forbidden");
