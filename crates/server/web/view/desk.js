@@ -126,7 +126,7 @@ export class Desk {
     const sizes = this.pages.map(({ size }) => size).filter(({ width }) => width <= WIDEST_FITTED);
     const usual = sizes.sort((a, b) => a.width - b.width)[sizes.length >> 1];
     // A slide is seen whole, unless that would make it small.
-    const room = this.element.clientHeight - 2 * this.list.offsetTop;
+    const room = this.element.clientHeight - 2 * parseFloat(getComputedStyle(this.element).paddingTop);
     const tallest = usual?.width > usual?.height ? Math.max(room / usual.height, SMALLEST_SLIDE) : Infinity;
     this.zoom(usual ? Math.min(this.list.clientWidth / usual.width, tallest, LARGEST_FIT) : ACTUAL, 0, 0);
     this.#isFitted = true;
