@@ -70,6 +70,10 @@ impl FromStr for Duration {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
+        // Every long poll has one of this form, and the general parser is slow.
+        if let Some(Ok(seconds)) = text.strip_suffix('s').map(str::parse::<u16>) {
+            return Ok(Self::secs(seconds.into()));
+        }
         if let Ok(seconds) = text.parse() {
             return Self::from_seconds(seconds);
         }

@@ -37,15 +37,23 @@ fn read(text: &str, length: usize) -> Option<u64> {
     (text.len() == length).then(|| text.bytes().try_fold(0, step))?
 }
 
-fn write(digits: &[u8], f: &mut fmt::Formatter<'_>) -> fmt::Result {
-    f.pad(std::str::from_utf8(digits).expect("digits are ASCII"))
+fn as_text(digits: &[u8]) -> &str {
+    std::str::from_utf8(digits).expect("digits are ASCII")
 }
 
 /// Names one record of a namespace. Later records have higher ids.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode)]
 #[cbor(transparent)]
 pub struct Id(pub u64);
-text_value!(Id, "an id that the server gave", {});
+text_value!(Id, "an id that the server gave", {}, |id, serializer| serializer.serialize_str(as_text(&id.digits())));
+
+impl Id {
+    fn digits(self) -> [u8; ID_DIGITS] {
+        let mut digits = [0; ID_DIGITS];
+        spell(self.0, &mut digits);
+        digits
+    }
+}
 
 impl Param for Id {
     const REFUSAL: Code = Code::NotFound;
@@ -53,9 +61,7 @@ impl Param for Id {
 
 impl fmt::Display for Id {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut digits = [0; ID_DIGITS];
-        spell(self.0, &mut digits);
-        write(&digits, f)
+        f.pad(as_text(&self.digits()))
     }
 }
 
@@ -81,7 +87,7 @@ impl fmt::Display for Lease {
         let mut digits = [0; ID_DIGITS + SECRET_DIGITS];
         spell(self.job.0, &mut digits[..ID_DIGITS]);
         spell(self.secret, &mut digits[ID_DIGITS..]);
-        write(&digits, f)
+        f.pad(as_text(&digits))
     }
 }
 
@@ -104,7 +110,10 @@ pub struct Version {
     /// What has changed without being stored, such as the place in line.
     pub derived: u64,
 }
-text_value!(Version, "the `version` of an object", {});
+text_value!(Version, "the `version` of an object", {}, |version, serializer| match version.derived {
+    0 => version.stamp.serialize(serializer),
+    _ => serializer.collect_str(version),
+});
 
 impl fmt::Display for Version {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

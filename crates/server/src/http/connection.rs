@@ -12,7 +12,7 @@ use std::{
     time::Duration,
 };
 
-use bytes::{Bytes, buf::Chain};
+use bytes::Bytes;
 use futures_util::{FutureExt, future::BoxFuture};
 use http_body_util::Either;
 use hyper::{server::conn::http1, service::service_fn};
@@ -44,7 +44,7 @@ enum Next<'a> {
     Read,
     Await(BoxFuture<'a, Response>, Manner),
     Write {
-        bytes: Chain<Bytes, Bytes>,
+        bytes: (Vec<u8>, Bytes),
         closes: bool,
     },
     /// With the response to the first request that hyper will read, if that is a stand-in.
@@ -109,8 +109,11 @@ async fn serve(opening: impl Future<Output = Option<Socket>>, app: Arc<App>, pla
             Next::Await(ref mut response, manner) => {
                 poll_fn(|cx| poll_response(cx, response, manner, &mut socket, &app, line)).await
             }
-            Next::Write { ref mut bytes, closes } => {
-                if socket.write_all_buf(bytes).await.is_err() || socket.flush().await.is_err() {
+            Next::Write { bytes: (ref first, ref rest), closes } => {
+                if socket.write_all(first).await.is_err()
+                    || socket.write_all(rest).await.is_err()
+                    || socket.flush().await.is_err()
+                {
                     return;
                 }
                 if closes {

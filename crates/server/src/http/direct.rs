@@ -9,7 +9,7 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use bytes::{Buf, Bytes, buf::Chain};
+use bytes::Bytes;
 use http::{
     HeaderMap, HeaderName, HeaderValue, Method, Request, StatusCode, Uri, Version,
     header::{CONNECTION, CONTENT_LENGTH, EXPECT, TRANSFER_ENCODING, UPGRADE},
@@ -20,8 +20,8 @@ use http_body_util::{Either, Full};
 use super::body::Incoming;
 
 const MAX_HEADERS: usize = 32;
-/// A body up to this size is copied behind the head, which is quicker than handing the kernel two parts.
-const COPIED_BYTES: usize = 4096;
+/// A body up to this size is copied behind the head, which saves a system call.
+const COPIED_BYTES: usize = 64 << 10;
 
 /// All of a request that bears on how its response is sent.
 #[derive(Clone, Copy)]
@@ -78,7 +78,8 @@ pub fn take_request(bytes: &mut Bytes) -> Option<Request<Incoming>> {
     Some(request)
 }
 
-pub fn encode(head: &response::Parts, body: Bytes, manner: Manner) -> Chain<Bytes, Bytes> {
+/// The two parts to write. The second is mostly empty.
+pub fn encode(head: &response::Parts, body: Bytes, manner: Manner) -> (Vec<u8>, Bytes) {
     let (copied, rest) = if body.len() <= COPIED_BYTES { (body, Bytes::new()) } else { (Bytes::new(), body) };
     let mut out = Vec::with_capacity(256 + copied.len());
     let version = if manner.is_http_10 { "HTTP/1.0 " } else { "HTTP/1.1 " };
@@ -100,7 +101,7 @@ pub fn encode(head: &response::Parts, body: Bytes, manner: Manner) -> Chain<Byte
     with_date(|date| field("date", date.as_bytes()));
     out.extend_from_slice(b"\r\n");
     out.extend_from_slice(&copied);
-    Bytes::from(out).chain(rest)
+    (out, rest)
 }
 
 fn with_date(take: impl FnOnce(&str)) {

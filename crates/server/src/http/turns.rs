@@ -4,7 +4,7 @@
 //! slice of each round. Its further requests wait, in order, for later rounds.
 
 use std::{
-    hash::{BuildHasher, RandomState},
+    hash::BuildHasher,
     sync::{
         Arc,
         atomic::{AtomicU64, Ordering::Relaxed},
@@ -13,6 +13,7 @@ use std::{
 };
 
 use anteroom_core::{CatchUp, Credential};
+use foldhash::quality::RandomState;
 use tokio::{sync::Mutex, task::yield_now};
 
 use crate::engine::Engine;
@@ -36,7 +37,7 @@ struct Account {
 
 impl Turns {
     pub fn new() -> Self {
-        Self { accounts: (0..ACCOUNTS).map(|_| Account::default()).collect(), hasher: RandomState::new() }
+        Self { accounts: (0..ACCOUNTS).map(|_| Account::default()).collect(), hasher: RandomState::default() }
     }
 
     /// Does `work` once it is this token's turn, and charges it the time, and that of storing `bytes`.
