@@ -222,6 +222,11 @@ impl Core {
         self.step.journal.gathered_bytes()
     }
 
+    /// Whether more calls are parked than wait for the commit that is being gathered.
+    pub fn most_calls_are_parked(&self) -> bool {
+        self.waiters.count() > self.step.journal.gathered_answers()
+    }
+
     /// Whether [`Self::take_batches`] would give anything, if only answers.
     pub fn has_batches(&self) -> bool {
         self.has_writes() || self.step.journal.has_answers()

@@ -109,6 +109,10 @@ pub struct Waiters {
 }
 
 impl Waiters {
+    pub fn count(&self) -> usize {
+        self.waiting.len()
+    }
+
     /// Whether a call with this wait may park. Asked before it runs, so that a refusal changes nothing.
     pub fn admit(&self, until: Steady, resumes: bool, caller: &Caller, step: &Step) -> Result<bool> {
         let patient = until > step.now() && !self.draining;

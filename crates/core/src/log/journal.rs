@@ -114,6 +114,10 @@ impl Journal {
         !self.answers.is_empty()
     }
 
+    pub fn gathered_answers(&self) -> usize {
+        self.answers.len()
+    }
+
     pub fn gathered_bytes(&self) -> usize {
         self.changes.len() + self.payloads.gathered_bytes()
     }

@@ -11,11 +11,12 @@ use std::{
 
 use anteroom_core::{Answer, Batch, Cleaning, Core};
 use anteroom_store::{Commit, StoreError};
+use tokio::runtime::Handle;
 
 use super::{Engine, Inner, pending::read_payloads, replay};
 
 /// With this many bytes gathered, waiting for more would save little.
-const WORTH_A_COMMIT: usize = 16 << 10;
+const WORTH_A_COMMIT: usize = 24 << 10;
 const LINGER: Duration = Duration::from_secs(1);
 /// Free space is looked at after this many bytes, and once a `LINGER`.
 const DISK_CHECK_BYTES: usize = 2 << 20;
@@ -53,8 +54,12 @@ struct Shift {
 }
 
 impl Shift {
-    fn send_answers(&mut self) {
-        self.answers.drain(..).for_each(|answer| answer());
+    /// On the runtime, which then wakes the callers without a lock and frees what it allocated itself.
+    fn send_answers(&mut self, runtime: &Handle) {
+        if !self.answers.is_empty() {
+            let answers = std::mem::take(&mut self.answers);
+            runtime.spawn(async { answers.into_iter().for_each(|answer| answer()) });
+        }
     }
 }
 
@@ -66,15 +71,28 @@ impl Engine {
         if inner.core.as_deref().is_some_and(|core| core.gathered_bytes() >= WORTH_A_COMMIT) {
             self.rouse_committer(inner);
         } else if !std::mem::replace(&mut inner.is_scheduled, true) {
-            let engine = Arc::clone(self);
-            self.runtime.spawn(async move {
-                tokio::task::yield_now().await;
-                let mut inner = engine.inner.lock();
-                inner.is_scheduled = false;
-                if inner.core.as_deref().is_some_and(Core::has_batches) {
-                    engine.rouse_committer(&mut inner);
-                }
-            });
+            self.runtime.spawn(Arc::clone(self).gather());
+        }
+    }
+
+    /// Goes on for as long as requests keep coming, if most callers are parked and so not held up by the commit.
+    /// Otherwise all of them would end up in one commit, and there would be nothing to do during its sync.
+    async fn gather(self: Arc<Self>) {
+        let mut gathered = 0;
+        loop {
+            tokio::task::yield_now().await;
+            let mut inner = self.inner.lock();
+            let core = inner.core.as_deref().filter(|core| core.has_batches());
+            let before = std::mem::replace(&mut gathered, core.map_or(0, Core::gathered_bytes));
+            if (before + 1..WORTH_A_COMMIT).contains(&gathered) && core.is_some_and(Core::most_calls_are_parked) {
+                continue;
+            }
+            let has_batches = core.is_some();
+            inner.is_scheduled = false;
+            if has_batches {
+                self.rouse_committer(&mut inner);
+            }
+            return;
         }
     }
 
@@ -115,7 +133,7 @@ impl Engine {
         loop {
             let round = catch_unwind(AssertUnwindSafe(|| self.round(&mut shift))).unwrap_or(Err(Diverged));
             if round.is_err() {
-                shift.send_answers();
+                shift.send_answers(&self.runtime);
                 self.reload(&mut shift);
             }
             if shift.unchecked_bytes >= DISK_CHECK_BYTES || shift.checked_at.elapsed() >= LINGER || round.is_err() {
@@ -169,7 +187,7 @@ impl Engine {
             self.store(batch, shift)?;
         }
         if !cleaning.behind {
-            shift.send_answers();
+            shift.send_answers(&self.runtime);
         }
         if !cleaning.moves.is_empty() {
             let parts: Vec<_> = cleaning.moves.iter().map(|moved| moved.blob.range()).collect();
