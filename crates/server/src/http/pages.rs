@@ -7,8 +7,8 @@ use bytes::Bytes;
 use http::{
     HeaderValue, StatusCode,
     header::{
-        ACCESS_CONTROL_ALLOW_ORIGIN, CACHE_CONTROL, CONTENT_SECURITY_POLICY, ETAG, IF_NONE_MATCH, REFERRER_POLICY,
-        X_CONTENT_TYPE_OPTIONS,
+        ACCESS_CONTROL_ALLOW_ORIGIN, CACHE_CONTROL, CONTENT_SECURITY_POLICY, ETAG, IF_NONE_MATCH, LOCATION,
+        REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS,
     },
     request::Parts,
 };
@@ -32,13 +32,13 @@ const FILES: &[(&str, &str)] = files! {
     "console.html" "console/actions.js" "console/api.js" "console/charts.css" "console/format.js" "console/kinds.js"
     "console/layout.css" "console/live.js" "console/main.js" "console/pages/document.js" "console/pages/documents.js"
     "console/pages/job.js" "console/pages/lines.js" "console/pages/mailbox.js" "console/pages/message.js"
-    "console/pages/namespaces.js" "console/pages/overview.js" "console/pages/pool.js" "console/pages/queue.js"
-    "console/pages/schedule.js" "console/pages/schedules.js" "console/pages/search.js" "console/pages/sign-in.js"
-    "console/pages/ticket.js" "console/pages/tokens.js" "console/parts.css" "console/parts/chart.js"
-    "console/parts/dialogs.js" "console/parts/history.js" "console/parts/icons.js" "console/parts/json.js"
-    "console/parts/layout.js" "console/parts/table.js" "console/parts/timeline.js" "console/parts/values.js"
-    "console/route.js" "console/sections.js" "console/session.js" "console/settings.js" "console/shell.js"
-    "console/types.js" "console/view.js"
+    "console/pages/namespaces.js" "console/pages/nodes.js" "console/pages/overview.js" "console/pages/pool.js"
+    "console/pages/queue.js" "console/pages/schedule.js" "console/pages/schedules.js" "console/pages/search.js"
+    "console/pages/sign-in.js" "console/pages/ticket.js" "console/pages/tokens.js" "console/parts.css"
+    "console/parts/chart.js" "console/parts/dialogs.js" "console/parts/history.js" "console/parts/icons.js"
+    "console/parts/json.js" "console/parts/layout.js" "console/parts/table.js" "console/parts/timeline.js"
+    "console/parts/values.js" "console/route.js" "console/sections.js" "console/session.js" "console/settings.js"
+    "console/shell.js" "console/types.js" "console/view.js"
 };
 
 /// Pages load nothing but our own files, so text that slipped into one could not run.
@@ -72,6 +72,11 @@ fn viewer_policy(origins: &Origins) -> HeaderValue {
 }
 
 pub fn serve(head: &Parts, origins: &Origins) -> Option<Response> {
+    if head.uri.path() == "/console/" {
+        let mut response = answer::empty(StatusCode::PERMANENT_REDIRECT);
+        response.headers_mut().insert(LOCATION, HeaderValue::from_static("../console"));
+        return Some(response);
+    }
     let wanted = file_at(head.uri.path())?;
     let (name, text) = FILES.iter().find(|(name, _)| *name == wanted)?;
     let content_type = match name.rsplit('.').next() {

@@ -7,6 +7,7 @@ import { linesPage } from "./pages/lines.js";
 import { mailboxPage } from "./pages/mailbox.js";
 import { messagePage } from "./pages/message.js";
 import { namespacesPage } from "./pages/namespaces.js";
+import { nodesPage } from "./pages/nodes.js";
 import { overviewPage } from "./pages/overview.js";
 import { poolPage } from "./pages/pool.js";
 import { queuePage } from "./pages/queue.js";
@@ -44,6 +45,7 @@ export const SECTIONS = new Map([
   ],
   ["tokens", { label: "Tokens", all: tokensPage, one: tokensPage, isShown: () => has("tokens:issue") }],
   ["namespaces", { label: "Namespaces", all: namespacesPage, isShown: isAdminToken }],
+  ["nodes", { label: "Nodes", all: nodesPage, isShown: isAdminToken }],
   ["jobs", { one: jobPage, under: "queues" }],
   ["messages", { one: messagePage, under: "mailboxes" }],
   ["tickets", { one: ticketPage, under: "pools" }],

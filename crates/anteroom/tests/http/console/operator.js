@@ -17,13 +17,13 @@ export function api({ input }) {
   };
 }
 
-/** Opens the console by its link. @param {Kit} kit @param {string} token */
+/** Opens the console by its link, with the slash that people tend to add. @param {Kit} kit @param {string} token */
 export async function operator(kit, token = kit.input.admin, width = 1280) {
   const page = await (await kit.profile({ viewport: { width, height: 800 } })).newPage();
   /** What the browser has logged as an error, failed requests included. @type {string[]} */
   const errors = [];
   page.on("console", (line) => line.type() === "error" && errors.push(`${line.text()} ${line.location().url}`));
-  await page.goto(`${kit.input.url}/console${token && `#token=${token}`}`);
+  await page.goto(`${kit.input.url}/console/${token && `#token=${token}`}`);
   const [main, dialog] = [page.locator("main:visible"), page.locator("dialog[open]")];
   /** @param {string} name @param {import("playwright-core").Locator} within */
   const press = (name, within = main) => within.getByRole("button", { name, exact: true }).first().click();

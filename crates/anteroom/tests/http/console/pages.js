@@ -213,6 +213,8 @@ export async function access(kit) {
   await admin.confirm("Revoke the token");
   await ada.sees("expired or been revoked");
 
+  await admin.visit("#/nodes", "Nodes");
+  await admin.sees("Serving");
   await admin.visit("#/namespaces", "Namespaces");
   await admin.press("Make a namespace");
   await admin.dialog.getByLabel("Name").fill("测试");

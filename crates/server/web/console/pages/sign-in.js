@@ -16,6 +16,8 @@ export function askForToken(signIn, why) {
     { onsubmit },
     h("img", { src: "assets/icon.svg", alt: "", width: 44, height: 44 }),
     h("h1", {}, "Sign in to Anteroom"),
+    // Password managers want a name to file the token under.
+    h("input", { hidden: true, autocomplete: "username", value: "anteroom" }),
     h("label", {}, h("b", {}, "Token"), field),
     why && h("p", { class: "bad", role: "alert" }, why),
     h("button", { class: "button primary" }, "Sign in"),

@@ -2,6 +2,7 @@
 
 import { ticketActions } from "../actions.js";
 import { get, path } from "../api.js";
+import { counted } from "../format.js";
 import { card, facts, heading } from "../parts/layout.js";
 import { badge, causeNotice, chips, exactly, labelChips } from "../parts/values.js";
 import { address } from "../route.js";
@@ -13,7 +14,7 @@ export async function ticketPage({ name: id }) {
   const about = facts([
     ["User", ticket.user],
     ["Key", ticket.key],
-    ["Asks for", [`${ticket.count} `, labelChips(ticket.labels)]],
+    ["Asks for", [counted(ticket.count, "resource"), " ", labelChips(ticket.labels)]],
     ["Priority", ticket.priority !== 0 && ticket.priority],
     ["Ahead of it", ticket.ahead],
     ["Expected to start", exactly(ticket.estimated_start)],
