@@ -53,6 +53,22 @@ impl Anteroom {
         Connection::open(self.address).await
     }
 
+    /// Runs a command of the same binary against this server, and gives what it prints.
+    pub async fn run(&self, arguments: &[&str]) -> Result<String> {
+        let mut command = tokio::process::Command::new(self.command.get_program());
+        command.args(arguments).env_clear().kill_on_drop(true);
+        command.env("ANTEROOM_URL", format!("http://{}", self.address)).env("ANTEROOM_TOKEN", &self.admin_token);
+        let output = command.output().await?;
+        anyhow::ensure!(output.status.success(), "{arguments:?} failed: {}", String::from_utf8_lossy(&output.stderr));
+        Ok(String::from_utf8(output.stdout)?.trim().to_owned())
+    }
+
+    /// How many records the default namespace holds.
+    pub async fn records(&self) -> Result<u64> {
+        let request = Request::new("GET /v1/namespaces/default", Some(&self.admin_token));
+        self.connect().await?.json(&request, b"", 200).await?["records"].as_u64().context("no count of records")
+    }
+
     pub async fn issue_token(&self, grants: &[&str]) -> Result<String> {
         let request = Request::new("POST /v1/tokens", Some(&self.admin_token));
         let body = json!({"user": "bench", "grants": grants}).to_string();

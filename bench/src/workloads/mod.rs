@@ -2,6 +2,7 @@
 
 mod backlog;
 mod batches;
+mod bulk_work;
 mod busy_converters;
 mod commands;
 mod conversions;
@@ -50,6 +51,8 @@ pub enum Workload {
     Growth,
     /// 5 million jobs that end in random order, beside Redis's rate in batches
     RandomOrder,
+    /// Other calls while a million jobs are listed, exported, retried and purged
+    BulkWork,
     /// Hand-overs of one resource among 64 waiters, beside etcd's locks
     HandOvers,
     /// Each pool call at ten times the line and the history
@@ -102,7 +105,7 @@ impl Workload {
             Self::Polls | Self::PollBatches | Self::Streams | Self::Websockets | Self::ParkedPolls => {
                 &[Anteroom, Program::Nchan]
             }
-            Self::Backlog | Self::Growth | Self::Idle => &[Anteroom],
+            Self::Backlog | Self::BulkWork | Self::Growth | Self::Idle => &[Anteroom],
         }
     }
 
@@ -118,6 +121,7 @@ impl Workload {
             Self::Backlog => backlog::run(options).await,
             Self::Growth => growth::run(options).await,
             Self::RandomOrder => random_order::run(options).await,
+            Self::BulkWork => bulk_work::run(options).await,
             Self::HandOvers => hand_overs::run(options).await,
             Self::LongLine => long_line::run(options).await,
             Self::Polls => commands::run(options, Transport::Poll, 1).await,

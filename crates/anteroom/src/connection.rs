@@ -45,10 +45,15 @@ impl Connection {
             (url, None) => self.as_local_admin(url)?,
         };
         let client = client.retry_for(self.retry_for(FIRST_CONTACT));
-        Ok(match given(&self.namespace) {
-            Some(name) => client.in_namespace(&name.parse::<Name>().map_err(ConfigError::Namespace)?)?,
+        Ok(match self.namespace()? {
+            Some(name) => client.in_namespace(&name)?,
             None => client,
         })
+    }
+
+    /// The namespace, if one is named.
+    pub fn namespace(&self) -> Result<Option<Name>> {
+        Ok(given(&self.namespace).map(str::parse).transpose().map_err(ConfigError::Namespace)?)
     }
 
     /// The client for the rest of a long command, once the server is known to exist.

@@ -15,6 +15,7 @@ mod put_lines;
 mod serve;
 mod serve_documents;
 mod signals;
+mod transfer;
 mod values;
 mod waiting;
 mod work;
@@ -60,6 +61,8 @@ enum Command {
     Doctor(doctor::Doctor),
     #[command(flatten)]
     Client(commands::Command),
+    #[command(flatten)]
+    Folder(transfer::FolderCommand),
     /// Print the script that lets a shell complete these commands
     #[command(after_help = COMPLETIONS_HELP)]
     Completions {
@@ -98,6 +101,7 @@ fn main() -> ExitCode {
         Command::Serve(serve) => serve.run(connection.data),
         Command::Doctor(doctor) => doctor.run(&connection.data, Output::new(json)),
         Command::Client(command) => run_client(command, &connection, Output::new(json)),
+        Command::Folder(command) => command.run(&connection.data, Output::new(json)),
         Command::Completions { shell } => print_completions(shell),
     };
     exit::conclude(outcome)

@@ -10,6 +10,7 @@ pub mod monitoring;
 pub mod namespaces;
 pub mod nodes;
 mod openapi;
+pub mod operator;
 pub mod parse;
 pub mod pools;
 mod problem;

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Name, Page, Paging, call::calls};
+use crate::{Code, Name, Page, Paging, Problem, call::calls};
 
 calls! {
     /// Make a namespace, unless it exists.
@@ -26,4 +26,14 @@ pub struct Namespace {
     pub records: u64,
     /// The address of the node that serves it. Null on SQLite, and between two owners.
     pub owner: Option<String>,
+}
+
+/// Refuses an import into a namespace that has any records.
+pub fn require_empty(name: &Name, records: u64) -> Result<(), Problem> {
+    if records == 0 {
+        return Ok(());
+    }
+    let detail =
+        format!("namespace `{name}` holds records ({records}), and an import never overwrites: use an empty one");
+    Err(Problem::new(Code::WrongState, detail))
 }

@@ -5,7 +5,7 @@ use std::any::TypeId;
 use schemars::{JsonSchema, SchemaGenerator, generate::SchemaSettings};
 use serde_json::{Map, Value, json};
 
-use crate::{AllCalls, Call, CallList, EachCall, Nothing, Problem, Success, documents, monitoring, pools};
+use crate::{AllCalls, Call, CallList, EachCall, Nothing, Problem, Success, documents, monitoring, operator, pools};
 
 /// The OpenAPI 3.1 document of the whole API.
 pub fn openapi() -> Value {
@@ -17,6 +17,7 @@ pub fn openapi() -> Value {
     AllCalls::each(&mut document);
     document.paths.insert(pools::CHECK_PATH.to_owned(), pools::describe_check(&mut document.generator));
     document.paths.insert(monitoring::METRICS_PATH.to_owned(), monitoring::describe_metrics());
+    document.paths.extend(operator::describe(&mut document.generator));
     documents::files::describe(&mut document.paths);
     json!({
         "openapi": "3.1.0",
@@ -31,6 +32,7 @@ pub fn openapi() -> Value {
         "components": {
             "securitySchemes": {
                 "token": {"type": "http", "scheme": "bearer"},
+                "admin": {"type": "http", "scheme": "bearer", "description": "The server's own admin token"},
                 "pass": {"type": "http", "scheme": "bearer", "description": "The `pass` of a ticket that is holding"},
             },
             "schemas": document.generator.take_definitions(true),

@@ -68,7 +68,11 @@ impl Client {
 
     /// Begins to read a document's original, PDF, text or page: one of the calls in [`api::documents::files`].
     pub async fn download<C: Call<Answer = FileBytes>>(&self, call: C) -> Result<Download, Error> {
-        let mut request = self.prepare(RawRequest { target: call.target(), ..RawRequest::default() })?;
+        self.download_from(call.target()).await
+    }
+
+    pub(crate) async fn download_from(&self, target: String) -> Result<Download, Error> {
+        let mut request = self.prepare(RawRequest { target, ..RawRequest::default() })?;
         *request.timeout_mut() = None;
         // The server may have to draw a page first, for which it allows itself 30 s.
         let patience = self.patience().saturating_add(Duration::from_secs(30));

@@ -25,6 +25,7 @@ mod pin;
 mod reader;
 mod retry;
 mod shortcuts;
+mod transfer;
 mod transport;
 mod worker;
 

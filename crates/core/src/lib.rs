@@ -47,4 +47,6 @@ pub use namespace::{Core, Request};
 pub use pools::CheckPass;
 pub use queues::{AllowList, Delivery, TakeDeliveries, secret_bytes};
 pub use tokens::{Credential, TokenHash};
-pub use transfer::{BeginSnapshot, Importer, Moment, NextStretch, Portion, Scan, Snapshot, Stretch, Written};
+pub use transfer::{
+    BeginSnapshot, Importer, KeptFiles, Moment, NextStretch, Portion, Scan, Snapshot, Stretch, Written,
+};

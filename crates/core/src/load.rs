@@ -56,6 +56,11 @@ impl Loader {
         scan.next(&mut self.state)
     }
 
+    /// The ids of all documents, in order.
+    pub fn documents(&self) -> Vec<Id> {
+        self.state.documents.ids_after(None).collect()
+    }
+
     pub fn finish(self, now: Now) -> Core {
         let (state, step) = self.index(now);
         Core::new(state, step)

@@ -71,7 +71,7 @@ impl Config {
 
     /// The place that `--files` names, or its default.
     pub fn files_place(&self) -> String {
-        self.files.clone().unwrap_or_else(|| self.data.join("files").to_string_lossy().into_owned())
+        self.files.clone().unwrap_or_else(|| self.data.join(crate::data_folder::FILES).to_string_lossy().into_owned())
     }
 
     /// How many connections may wait by default: never all, so that calls which do not wait find a free one.

@@ -14,6 +14,13 @@ use crate::StartError;
 const ADMIN_TOKEN: &str = "admin-token";
 const ADDRESS: &str = "address";
 const NODE: &str = "node";
+pub const NAMESPACES: &str = "namespaces";
+/// Where documents' files are, unless the server is told another place.
+pub const FILES: &str = "files";
+/// Where a compaction writes.
+pub const COMPACTING: &str = "compacting";
+/// Marks a folder that is still being filled.
+pub const UNFINISHED: &str = "unfinished";
 
 /// A folder that this process alone uses for as long as the value lives.
 pub struct DataFolder {
@@ -24,6 +31,7 @@ pub struct DataFolder {
 impl DataFolder {
     pub fn lock(path: &Path) -> Result<Self, StartError> {
         let failed = |cause| StartError::Folder { path: path.to_owned(), cause };
+        check_whole(path)?;
         DirBuilder::new().recursive(true).mode(0o700).create(path).map_err(failed)?;
         // A new folder must itself outlast a power cut.
         File::open(path.join("..")).iter().try_for_each(File::sync_all).map_err(failed)?;
@@ -35,11 +43,13 @@ impl DataFolder {
         }
         let folder = Self { path: path.to_owned(), _lock: lock };
         folder.forget_address();
+        // A compaction that was killed has left it.
+        let _ = fs::remove_dir_all(path.join(COMPACTING));
         Ok(folder)
     }
 
     pub fn namespaces(&self) -> PathBuf {
-        self.path.join("namespaces")
+        self.path.join(NAMESPACES)
     }
 
     pub fn certificate(&self) -> PathBuf {
@@ -51,18 +61,13 @@ impl DataFolder {
         let path = self.path.join(ADMIN_TOKEN);
         match fs::read_to_string(&path) {
             Ok(token) => Ok(token.trim().to_owned()),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                let token = format!("ant_admin_{}", URL_SAFE_NO_PAD.encode(rand::random::<[u8; 32]>()));
-                self.write(ADMIN_TOKEN, &token)?;
-                tracing::info!(file = %path.display(), "made the admin token");
-                Ok(token)
-            }
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(make_admin_token(&self.path)?.0),
             Err(cause) => Err(StartError::Folder { path, cause }),
         }
     }
 
     pub fn record_address(&self, url: &str) -> Result<(), StartError> {
-        self.write(ADDRESS, url)
+        write(&self.path, ADDRESS, url)
     }
 
     /// Which node of a cluster last ran here.
@@ -71,25 +76,12 @@ impl DataFolder {
     }
 
     pub fn record_node(&self, node: &str) -> Result<(), StartError> {
-        self.write(NODE, node)
+        write(&self.path, NODE, node)
     }
 
     /// Another program may get the port next, and must not be sent the admin token.
     fn forget_address(&self) {
         let _ = fs::remove_file(self.path.join(ADDRESS));
-    }
-
-    /// Writes one line that only the owner can read. A reader sees all of it or nothing.
-    fn write(&self, name: &str, line: &str) -> Result<(), StartError> {
-        let (path, draft) = (self.path.join(name), self.path.join(format!("{name}.new")));
-        let write = || {
-            let mut file = OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(&draft)?;
-            writeln!(file, "{line}")?;
-            file.sync_all()?;
-            fs::rename(&draft, &path)?;
-            File::open(&self.path)?.sync_all()
-        };
-        write().map_err(|cause| StartError::Folder { path, cause })
     }
 }
 
@@ -97,4 +89,30 @@ impl Drop for DataFolder {
     fn drop(&mut self) {
         self.forget_address();
     }
+}
+
+pub fn check_whole(folder: &Path) -> Result<(), StartError> {
+    if folder.join(UNFINISHED).exists() { Err(StartError::Unfinished(folder.to_owned())) } else { Ok(()) }
+}
+
+/// Returns a new token, and the file in which it is now kept.
+pub fn make_admin_token(folder: &Path) -> Result<(String, PathBuf), StartError> {
+    let token = format!("ant_admin_{}", URL_SAFE_NO_PAD.encode(rand::random::<[u8; 32]>()));
+    write(folder, ADMIN_TOKEN, &token)?;
+    let file = folder.join(ADMIN_TOKEN);
+    tracing::info!(file = %file.display(), "made the admin token");
+    Ok((token, file))
+}
+
+/// Writes one line that only the owner can read. A reader sees all of it or nothing.
+fn write(folder: &Path, name: &str, line: &str) -> Result<(), StartError> {
+    let (path, draft) = (folder.join(name), folder.join(format!("{name}.new")));
+    let write = || {
+        let mut file = OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(&draft)?;
+        writeln!(file, "{line}")?;
+        file.sync_all()?;
+        fs::rename(&draft, &path)?;
+        File::open(folder)?.sync_all()
+    };
+    write().map_err(|cause| StartError::Folder { path, cause })
 }

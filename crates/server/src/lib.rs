@@ -1,5 +1,6 @@
 //! Anteroom's server: an engine around each namespace's core, HTTP in front of them, and the webhook sender.
 
+mod admin_token;
 mod cluster;
 mod config;
 mod data_folder;
@@ -10,6 +11,7 @@ mod http;
 mod namespaces;
 mod server;
 mod tls;
+pub mod transfer;
 mod webhooks;
 
 pub use anteroom_core::{AllowList, Limits};

@@ -33,6 +33,8 @@ pub enum StartError {
     Locked(PathBuf),
     #[error("cannot use {}: {cause}", path.display())]
     Folder { path: PathBuf, cause: io::Error },
+    #[error("{} is left from a restore or backup that did not finish: remove it, and start that again", .0.display())]
+    Unfinished(PathBuf),
     #[error("cannot listen on {address}: {cause}")]
     Listen { address: String, cause: io::Error },
     #[error("the admin token must have at least {MIN_ADMIN_TOKEN} characters, all of them visible ASCII")]

@@ -11,7 +11,7 @@ use std::{ops::Range, sync::Arc};
 
 use bytes::Bytes;
 pub use postgres::PostgresStore;
-pub use sqlite::{SqliteStore, file_stem};
+pub use sqlite::{Inspection, SqliteStore, file_stem};
 
 /// The layout of the store's own tables. The bytes of a commit carry a format of their own.
 pub const FORMAT: u32 = 1;

@@ -29,7 +29,7 @@ use crate::{
     exit::Exit,
     hold,
     output::{self, Listing, Output},
-    work,
+    transfer, work,
 };
 
 #[derive(clap::Subcommand)]
@@ -81,6 +81,12 @@ pub enum Command {
     Node(node::Command),
     /// Make any call of the HTTP API
     Api(api::Api),
+    /// Write a namespace as JSON Lines, as of one moment
+    Export(transfer::Export),
+    /// Fill an empty namespace from an export, or a server from a backup
+    Import(transfer::Import),
+    /// Save all namespaces and their documents to a folder, while the server serves
+    Backup(transfer::Backup),
 }
 
 impl Command {
@@ -109,6 +115,9 @@ impl Command {
             Self::Apply(command) => command.run(cx).await,
             Self::Node(command) => command.run(cx).await,
             Self::Api(command) => command.run(cx).await,
+            Self::Export(command) => command.run(cx).await,
+            Self::Import(command) => command.run(cx).await,
+            Self::Backup(command) => command.run(cx).await,
         }
     }
 }

@@ -2,8 +2,10 @@
 
 use anteroom_api::{
     Batch, Duration, Id, Tag,
+    operator::{ADMIN_TOKEN_PATH, AdminTokenReplaced},
     tokens::{GetToken, Grant, IssueToken, ListTokens, NewToken, Revocation, RevokeToken, SetToken, TokenChanges},
 };
+use anteroom_client::{Method, RawRequest};
 use anyhow::{Context as _, Result};
 
 use super::{Context, Limit};
@@ -40,6 +42,8 @@ pub enum Command {
         #[arg(long)]
         keep_issued: bool,
     },
+    /// Have the server write a new admin token to its data folder, and end the old one
+    ReplaceAdmin,
 }
 
 #[derive(clap::Args)]
@@ -75,6 +79,12 @@ impl Command {
             Self::Revoke { id, keep_issued } => {
                 let query = Revocation { keep_issued: Some(keep_issued) };
                 cx.change(RevokeToken { id, query }, |_| format!("Revoked token {id}")).await
+            }
+            Self::ReplaceAdmin => {
+                let request =
+                    RawRequest { method: Method::POST, target: ADMIN_TOKEN_PATH.into(), ..Default::default() };
+                let answer: AdminTokenReplaced = serde_json::from_slice(&cx.client.raw(request).await?)?;
+                cx.out.outcome(&answer, format!("The old admin token has ended. The new one is in {}", answer.file))
             }
         }
     }

@@ -5,7 +5,7 @@ use minicbor::{Decode, Encode};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{Due, Result, Steady, Step, clock::Clock, meters::Event};
-use crate::{log::Blob, state::State, subject::Subject};
+use crate::{log::Blob, state::State, subject::Subject, transfer::KeptFiles};
 
 /// A kind of record, by the number that it is stored under. Numbers are never reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode, Serialize, Deserialize)]
@@ -106,6 +106,11 @@ pub trait Record: Encode<()> + for<'a> Decode<'a, ()> + Serialize + DeserializeO
 
     /// Visits the payloads that the record keeps alive.
     fn blobs(&mut self, _visit: &mut impl FnMut(&mut Blob)) {}
+
+    /// The files that are stored under the record's id, and that an export must carry.
+    fn files(&self) -> Option<KeptFiles> {
+        None
+    }
 
     /// Lets a record that was just read share its memory with others like it.
     fn share(&mut self, _index: &mut Self::Index) {}

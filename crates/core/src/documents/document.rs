@@ -11,6 +11,7 @@ use super::life;
 use crate::{
     base::{Clock, News, Record, Roster, Sorted, Step},
     state::State,
+    transfer::KeptFiles,
 };
 
 #[derive(Encode, Decode, Serialize, Deserialize)]
@@ -162,6 +163,10 @@ impl Record for Document {
 
     fn on_news(state: &mut State, id: Id, news: News, step: &mut Step) {
         life::hear(state, id, news, step);
+    }
+
+    fn files(&self) -> Option<KeptFiles> {
+        Some(KeptFiles { sha256: self.sha256.clone(), has_preview: self.pages().is_some() })
     }
 
     fn weight(&self) -> usize {

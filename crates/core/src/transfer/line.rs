@@ -67,7 +67,7 @@ pub fn write_line<R: Record + HasKind>(
         }
     }
     lines.extend(b"}\n");
-    Written { table: R::TABLE, id, is_damaged: !damaged.is_empty() }
+    Written { table: R::TABLE, id, is_damaged: !damaged.is_empty(), files: record.files() }
 }
 
 /// An error completes the sentence "line 7 ...".

@@ -11,4 +11,4 @@ mod stretch;
 pub use import::Importer;
 pub use line::{Line, read_line, write_line};
 pub use snapshot::{BeginSnapshot, Moment, NextStretch, Scan, Snapshot, Snapshots};
-pub use stretch::{Portion, Stretch, Written};
+pub use stretch::{KeptFiles, Portion, Stretch, Written};

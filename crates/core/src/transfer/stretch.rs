@@ -78,6 +78,14 @@ pub struct Written {
     pub id: Id,
     /// Whether a payload of it failed its checksum.
     pub is_damaged: bool,
+    pub files: Option<KeptFiles>,
+}
+
+/// The files of a document that cannot be made again by themselves.
+pub struct KeptFiles {
+    /// Of the original, in hexadecimal.
+    pub sha256: String,
+    pub has_preview: bool,
 }
 
 impl Portion<'_> {

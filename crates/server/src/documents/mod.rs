@@ -24,7 +24,7 @@ const STORAGE_PAUSE: Duration = Duration::from_secs(5);
 const GATES: usize = 64;
 
 pub struct Documents {
-    pub files: Files,
+    pub files: Arc<Files>,
     pub previews: Previews,
     min_free_disk: u64,
     /// Keep a file from appearing after its document's files were removed. Each serves a share of all ids.
@@ -43,7 +43,7 @@ impl Documents {
             tracing::warn!("{obstacle}");
         }
         Ok(Self {
-            files,
+            files: Arc::new(files),
             previews,
             min_free_disk: config.min_free_disk,
             gates: std::array::from_fn(|_| RwLock::new(())),

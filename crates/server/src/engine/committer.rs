@@ -236,9 +236,11 @@ impl Engine {
             // A store that loads but cannot commit must not be loaded again and again without rest.
             thread::sleep((RELOAD_PAUSE * shift.failures).min(MAX_RELOAD_PAUSE));
             shift.failures = shift.failures.saturating_add(1);
+            // Waits for an import, which is why there may be no core.
+            let mut held = self.head.lock();
             match catch_unwind(AssertUnwindSafe(|| replay(&*self.log, &self.name, &self.shared))) {
                 Ok(Ok((core, head))) => {
-                    *self.head.lock() = head;
+                    *held = head;
                     let mut inner = self.inner.lock();
                     self.load.store(self.shared.next_load(), Ordering::Relaxed);
                     (inner.core, inner.timer_at) = (Some(core), Some(Instant::now()));

@@ -10,6 +10,7 @@ mod shared;
 #[cfg(test)]
 pub mod tests;
 mod timer;
+mod transfer;
 
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
@@ -21,11 +22,11 @@ use std::{
 };
 
 use anteroom_api::{Code, Name, Problem};
-use anteroom_core::{Answer, Core, Credential, Loader, Now, Op, Request};
-use anteroom_store::{Head, Log, StoreError};
+use anteroom_core::{Answer, Batch, Core, Credential, Importer, Loader, Now, Op, Request};
+use anteroom_store::{Commit, Head, Log, StoreError};
 use parking_lot::{Condvar, Mutex};
-pub use pending::{Answered, Pending};
-pub use shared::Shared;
+pub use pending::{Answered, Pending, read_payloads};
+pub use shared::{Shared, wall_now};
 use tokio::{
     runtime::Handle,
     sync::{Notify, oneshot},
@@ -41,7 +42,7 @@ pub struct Engine {
     pub closing: CancellationToken,
     log: Arc<dyn Log>,
     inner: Mutex<Inner>,
-    /// Where the log stands. Only the committer uses it.
+    /// Where the log stands. Only the committer uses it, and an import holds it to keep the committer out.
     head: Mutex<Head>,
     /// Names the present load, uniquely in this process. What was learnt under another is void.
     load: AtomicU64,
@@ -203,7 +204,20 @@ impl Engine {
 fn replay(log: &dyn Log, name: &Name, shared: &Shared) -> Result<(Box<Core>, Head), StoreError> {
     let mut loader = Loader::new(name.clone(), Arc::clone(&shared.limits), shared.now().0, rand::random());
     let head = log.load(&mut |seq, changes| loader.replay(seq, changes))?;
+    if loader.is_provisional() {
+        tracing::warn!(namespace = %name, "an import was cut short; the namespace is empty again");
+        drop(loader);
+        append(log, head, Importer::wipe(head.seq))?;
+        return replay(log, name, shared);
+    }
     Ok((Box::new(loader.finish(shared.now().0)), head))
+}
+
+/// Stores a batch for which nobody waits.
+pub fn append(log: &dyn Log, head: Head, batch: Batch) -> Result<Head, StoreError> {
+    let Batch { changes, packs, cut_through, drop_packs, .. } = batch;
+    let packs = packs.into_iter().map(|(start, pack)| (start, pack.into())).collect();
+    log.append(head, &Commit { changes, packs, cut_through, drop_packs })
 }
 
 fn outcome_unknown() -> Problem {

@@ -14,7 +14,7 @@ use tokio::sync::Notify;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use super::recent_packs::RecentPacks;
-use crate::Config;
+use crate::{Config, transfer::Allowance};
 
 pub struct Shared {
     pub limits: Arc<Limits>,
@@ -50,9 +50,14 @@ impl Shared {
     }
 
     pub(super) fn now(&self) -> (Now, Instant) {
-        let (wall, instant) = (SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default(), Instant::now());
-        let steady = instant.duration_since(self.started);
-        (Now { wall_micros: wall.as_micros() as i64, steady_micros: steady.as_micros() as i64 }, instant)
+        let (wall, instant) = (wall_now(), Instant::now());
+        (Now { steady_micros: instant.duration_since(self.started).as_micros() as i64, ..wall }, instant)
+    }
+
+    /// What is left for an import.
+    pub fn allowance(&self) -> Allowance {
+        let memory = self.memory_budget.saturating_sub(self.memory_used.load(Relaxed));
+        Allowance { memory, min_free_disk: self.min_free_disk }
     }
 
     pub(super) fn next_load(&self) -> u64 {
@@ -97,4 +102,9 @@ impl Shared {
     pub(super) fn is_disk_full(&self, log: &dyn Log) -> bool {
         log.room().is_ok_and(|bytes| bytes < self.min_free_disk)
     }
+}
+
+/// The present, for a core that never runs and so needs no steady clock.
+pub fn wall_now() -> Now {
+    Now { wall_micros: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as i64, steady_micros: 0 }
 }

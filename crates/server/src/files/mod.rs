@@ -174,6 +174,12 @@ impl Files {
         Ok(self.store.list_with_delimiter(key.path().parent().as_ref()).await?.objects.len())
     }
 
+    /// The ids under which a namespace has files.
+    pub async fn documents(&self, namespace: &Name) -> io::Result<Vec<Id>> {
+        let listing = self.store.list_with_delimiter(Some(&key::of_namespace(&file_stem(namespace)))).await?;
+        Ok(listing.common_prefixes.iter().filter_map(|folder| folder.filename()?.parse().ok()).collect())
+    }
+
     /// How many more bytes fit, where that can be known.
     pub fn room(&self) -> Option<u64> {
         let disk = rustix::fs::statvfs(self.folder.as_ref()?).ok()?;

@@ -28,7 +28,7 @@ use super::{
     App,
     answer::Response,
     direct::{self, Manner},
-    line::{Line, Lines, Place, Speak, Takeover},
+    line::{Line, Place, Speak, Takeover},
     socket::Socket,
 };
 use crate::tls::Tls;
@@ -64,7 +64,7 @@ impl From<Takeover> for Next<'_> {
 
 /// Never returns.
 pub async fn accept(listener: TcpListener, tls: Option<Tls>, app: Arc<App>) {
-    let lines = Lines::new(app.max_connections);
+    let lines = Arc::clone(&app.lines);
     loop {
         match listener.accept().await {
             Ok((stream, _)) => {

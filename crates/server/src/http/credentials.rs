@@ -21,7 +21,7 @@ pub fn read(app: &App, head: &Parts) -> Result<(Arc<Engine>, Credential), Proble
     };
 
     let hash = TokenHash::of(token);
-    if hash == app.admin_token {
+    if app.admin_token.is(hash) {
         if in_url.is_some() {
             return Err(Credential::refusal_in_url());
         }
@@ -46,7 +46,7 @@ pub fn claim(app: &App, head: &Parts) -> Option<(Name, Credential)> {
     let in_url = head.uri.query().filter(|_| !head.headers.contains_key(AUTHORIZATION)).and_then(parse::token);
     let token = in_url.as_deref().or_else(|| bearer(head))?;
     let hash = TokenHash::of(token);
-    if hash != app.admin_token {
+    if !app.admin_token.is(hash) {
         return Credential::parse(token, hash, in_url.is_some()).ok();
     }
     let named = head.headers.get(NAMESPACE_HEADER).map_or(Ok(DEFAULT), |name| str::from_utf8(name.as_bytes()));

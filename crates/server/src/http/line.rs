@@ -9,6 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use anteroom_core::Credential;
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use tokio::{
@@ -30,6 +31,8 @@ pub struct Line {
     epoch: Instant,
     /// Whether the last write has to be tried again.
     pub is_blocked: AtomicBool,
+    /// Whether its latest request came with the admin token.
+    is_admin: AtomicBool,
     takeover: Mutex<Option<Takeover>>,
     /// If another node forwards its requests here: cancelled when that node leaves.
     pub relay: Mutex<Option<CancellationToken>>,
@@ -56,6 +59,10 @@ impl Line {
 
     pub fn note_activity(&self) {
         self.active_at.store(self.now(), Relaxed);
+    }
+
+    pub fn note_credential(&self, credential: &Credential) {
+        self.is_admin.store(matches!(credential, Credential::Admin), Relaxed);
     }
 
     /// Keeps the connection from having to make way until its next activity. Waiting has limits of its own.
@@ -116,6 +123,7 @@ impl Lines {
             active_at: AtomicU64::new(0),
             epoch: self.epoch,
             is_blocked: AtomicBool::new(false),
+            is_admin: AtomicBool::new(false),
             takeover: Mutex::new(None),
             relay: Mutex::new(None),
             task: OnceLock::new(),
@@ -123,6 +131,13 @@ impl Lines {
         line.note_activity();
         self.open.lock().insert(Arc::as_ptr(&line).addr(), Arc::clone(&line));
         Place { line, lines: Arc::clone(self), _permit }
+    }
+
+    /// Ends whatever the admin token has open, since a stream is never asked for its token again.
+    pub fn close_admins_but(&self, spared: &Arc<Line>) {
+        let is_ended = |line: &&Arc<Line>| line.is_admin.load(Relaxed) && !Arc::ptr_eq(line, spared);
+        let ended: Vec<_> = self.open.lock().values().filter(is_ended).cloned().collect();
+        ended.iter().filter_map(|line| line.task.get()).for_each(AbortHandle::abort);
     }
 
     /// Closes a 64th of them at once, so that one search serves many newcomers.

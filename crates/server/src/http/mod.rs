@@ -14,6 +14,7 @@ mod line;
 mod metrics;
 mod namespace_calls;
 mod open_routes;
+mod operator;
 mod pages;
 mod pass_check;
 mod relay;
@@ -28,7 +29,7 @@ use std::{
 };
 
 use anteroom_api::{Code, Problem};
-use anteroom_core::{Credential, TokenHash};
+use anteroom_core::Credential;
 pub use connection::accept;
 pub use cors::Origins;
 use futures_util::FutureExt;
@@ -41,19 +42,19 @@ use self::{
     body::{Bodies, Body, Incoming},
     calling::Calling,
     direct::Manner,
-    line::{Line, Takeover},
+    line::{Line, Lines, Takeover},
     routes::{Answering, Routes},
 };
-use crate::{Config, engine::Engine, namespaces::Namespaces};
+use crate::{Config, admin_token::AdminToken, engine::Engine, namespaces::Namespaces};
 
 /// Everything that a request may need.
 pub struct App {
     pub namespaces: Arc<Namespaces>,
     routes: Routes,
-    admin_token: TokenHash,
+    admin_token: AdminToken,
     bodies: Bodies,
     uploads: documents::Uploads,
-    max_connections: usize,
+    lines: Arc<Lines>,
     calling: Arc<Calling>,
     /// One permit per request that is being forwarded to another node.
     relaying: Arc<Semaphore>,
@@ -77,10 +78,10 @@ impl App {
         Self {
             namespaces,
             routes: Routes::new(),
-            admin_token: TokenHash::of(admin_token),
+            admin_token: AdminToken::new(admin_token, config),
             bodies: Bodies::new(config.max_request),
             uploads: documents::Uploads::new(config.max_upload),
-            max_connections: config.max_connections,
+            lines: Lines::new(config.max_connections),
             calling: Calling::new(config.max_waiting),
             relaying: Arc::new(Semaphore::new(Config::waiting_share(config.max_connections))),
             forwarded: AtomicU64::new(0),
@@ -106,6 +107,9 @@ impl App {
         }
         if let Some(target) = pass_check::target(&head) {
             return cors.mark(Box::pin(pass_check::serve(self, &head, target)).await);
+        }
+        if let Some(route) = operator::Route::of(&head) {
+            return cors.mark(Box::pin(route.serve(self, &head, body, line)).await);
         }
         let (call, answering) = match self.submit(&head, &mut body, line).await {
             Ok(submitted) => submitted,
@@ -138,6 +142,7 @@ impl App {
         line: &Arc<Line>,
     ) -> Result<(&'static str, Answering), Problem> {
         let (engine, credential) = credentials::read(self, head)?;
+        line.note_credential(&credential);
         // The core checks the token within the call's own step. It is checked beforehand only where a stranger could
         // otherwise cost us something, and afterwards so that a stranger learns nothing from another refusal.
         let submitted = async {

@@ -1,6 +1,10 @@
 //! The log's contract, on one SQLite file.
 
-use std::{ops::Range, path::PathBuf, sync::Arc};
+use std::{
+    ops::Range,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use parking_lot::Mutex;
 use rusqlite::{Connection, MAIN_DB, OptionalExtension, TransactionBehavior, blob::Blob, params};
@@ -35,28 +39,7 @@ impl Log for SqliteLog {
         let failed = |error| self.failure(&error);
         let connection = self.writer.lock();
         connection.execute("UPDATE head SET epoch = epoch + 1", []).map_err(failed)?;
-        let (epoch, last, cut): (i64, i64, i64) =
-            connection.query_row("SELECT epoch, seq, cut FROM head", [], |row| row.try_into()).map_err(failed)?;
-
-        let mut select = connection.prepare("SELECT seq, checksum, bytes FROM commits ORDER BY seq").map_err(failed)?;
-        let mut rows = select.query([]).map_err(failed)?;
-        let mut expected = cut + 1;
-        while let Some(row) = rows.next().map_err(failed)? {
-            let (seq, stored): (i64, i64) = (row.get(0).map_err(failed)?, row.get(1).map_err(failed)?);
-            if seq != expected {
-                break;
-            }
-            let bytes = row.get_ref(2).map_err(failed)?.as_bytes().unwrap_or_default();
-            let changes = row::unpack(seq as u64, stored, bytes).ok_or_else(|| "fails its checksum".to_owned());
-            changes
-                .and_then(|changes| replay(seq as u64, &changes))
-                .map_err(|why| file::damaged(&self.path, format!("commit {seq} {why}")))?;
-            expected += 1;
-        }
-        if expected != last + 1 {
-            return Err(file::damaged(&self.path, format!("commit {} is missing", expected.min(last + 1))));
-        }
-        Ok(Head { epoch: epoch as u64, seq: last as u64 })
+        self::replay(&connection, &self.path, replay)
     }
 
     fn append(&self, head: Head, commit: &Commit) -> Result<Head, StoreError> {
@@ -73,7 +56,7 @@ impl Log for SqliteLog {
             Some(connection) => connection,
             unopened => unopened.insert(file::connect(&self.path)?),
         };
-        read(connection, parts).map_err(|error| self.failure(&error))
+        connection.transaction().and_then(|transaction| read(&transaction, parts)).map_err(|error| self.failure(&error))
     }
 
     fn room(&self) -> Result<u64, StoreError> {
@@ -84,6 +67,32 @@ impl Log for SqliteLog {
         let reusable = reusable.map_err(|error| self.failure(&error))? as u64;
         Ok(reusable + self.disk.available().map_err(|error| io_failure(&self.path, &error))?)
     }
+}
+
+pub fn replay(connection: &Connection, path: &Path, replay: &mut Replay<'_>) -> Result<Head, StoreError> {
+    let failed = |error| file::failure(path, &error);
+    let (epoch, last, cut): (i64, i64, i64) =
+        connection.query_row("SELECT epoch, seq, cut FROM head", [], |row| row.try_into()).map_err(failed)?;
+
+    let mut select = connection.prepare("SELECT seq, checksum, bytes FROM commits ORDER BY seq").map_err(failed)?;
+    let mut rows = select.query([]).map_err(failed)?;
+    let mut expected = cut + 1;
+    while let Some(row) = rows.next().map_err(failed)? {
+        let (seq, stored): (i64, i64) = (row.get(0).map_err(failed)?, row.get(1).map_err(failed)?);
+        if seq != expected {
+            break;
+        }
+        let bytes = row.get_ref(2).map_err(failed)?.as_bytes().unwrap_or_default();
+        let changes = row::unpack(seq as u64, stored, bytes).ok_or_else(|| "fails its checksum".to_owned());
+        changes
+            .and_then(|changes| replay(seq as u64, &changes))
+            .map_err(|why| file::damaged(path, format!("commit {seq} {why}")))?;
+        expected += 1;
+    }
+    if expected != last + 1 {
+        return Err(file::damaged(path, format!("commit {} is missing", expected.min(last + 1))));
+    }
+    Ok(Head { epoch: epoch as u64, seq: last as u64 })
 }
 
 /// Returns whether `head` was the log's own.
@@ -110,8 +119,8 @@ fn append(connection: &mut Connection, head: Head, commit: &Commit) -> rusqlite:
     transaction.commit().map(|()| true)
 }
 
-fn read(connection: &mut Connection, parts: &[Range<u64>]) -> rusqlite::Result<Vec<Option<Vec<u8>>>> {
-    let transaction = connection.transaction()?;
+/// To be called inside a transaction.
+pub fn read(transaction: &Connection, parts: &[Range<u64>]) -> rusqlite::Result<Vec<Option<Vec<u8>>>> {
     let mut find =
         transaction.prepare_cached("SELECT start FROM packs WHERE start <= ? ORDER BY start DESC LIMIT 1")?;
     // Neighbours mostly share a pack, so the last one stays open.

@@ -2,15 +2,18 @@
 
 mod disk;
 mod file;
+mod inspection;
 mod log;
 
 use std::{
     fs::{self, File},
     io,
+    os::unix::fs::{MetadataExt, fchown},
     path::{Path, PathBuf},
     sync::Arc,
 };
 
+pub use inspection::Inspection;
 use sha2::{Digest, Sha256};
 
 use self::{disk::Disk, log::SqliteLog};
@@ -27,6 +30,38 @@ impl SqliteStore {
     pub fn open(folder: &Path) -> Result<Self, StoreError> {
         fs::create_dir_all(folder).and_then(|()| sync_parent(folder)).map_err(|error| io_failure(folder, &error))?;
         Ok(Self { folder: folder.to_owned(), disk: Arc::new(Disk::new(folder)) })
+    }
+
+    pub fn inspect(&self, namespace: &str) -> Result<Inspection, StoreError> {
+        Inspection::open(self.path(namespace))
+    }
+
+    /// The bytes of a namespace's files.
+    pub fn size(&self, namespace: &str) -> u64 {
+        with_side_files(&self.path(namespace)).filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum()
+    }
+
+    /// Puts the log that `drafts` has in the place of this store's own, in one step. Neither may be open.
+    pub fn replace(&self, namespace: &str, drafts: &Self) -> Result<(), StoreError> {
+        let (path, draft) = (self.path(namespace), drafts.path(namespace));
+        // The last connection to close moves the write-ahead log into its file. One that stayed would be applied to the
+        // wrong file, or lost.
+        for file in [&path, &draft] {
+            if with_side_files(file).skip(1).any(|side| side.exists()) {
+                return Err(io_failure(file, &io::Error::other("another program has it open")));
+            }
+        }
+        let swap = || {
+            let (old, new) = (path.metadata()?, File::open(&draft)?);
+            // Root may be doing this for the server's user.
+            fchown(&new, Some(old.uid()), Some(old.gid()))?;
+            new.set_permissions(old.permissions())?;
+            new.sync_all()?;
+            sync_parent(&path)?;
+            fs::rename(&draft, &path)?;
+            sync_parent(&path)
+        };
+        swap().map_err(|error| io_failure(&path, &error))
     }
 
     fn path(&self, namespace: &str) -> PathBuf {
@@ -76,11 +111,17 @@ impl Store for SqliteStore {
     }
 }
 
-/// Removes a database with its side files: SQLite would apply a leftover one to the next database of that name.
-fn remove(path: &Path) -> io::Result<()> {
-    for suffix in ["", "-wal", "-shm", "-journal"] {
+fn with_side_files(path: &Path) -> impl Iterator<Item = PathBuf> {
+    ["", "-wal", "-shm", "-journal"].into_iter().map(|suffix| {
         let mut file = path.as_os_str().to_owned();
         file.push(suffix);
+        file.into()
+    })
+}
+
+/// Removes a database with its side files: SQLite would apply a leftover one to the next database of that name.
+fn remove(path: &Path) -> io::Result<()> {
+    for file in with_side_files(path) {
         match fs::remove_file(file) {
             Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
             _ => {}

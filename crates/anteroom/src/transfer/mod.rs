@@ -1,0 +1,58 @@
+//! The commands that move or check whole namespaces.
+
+mod export;
+mod folder;
+mod import;
+mod progress;
+
+use anteroom_api::{Code, Problem};
+use anteroom_server::transfer::Summary;
+use anyhow::Result;
+pub use export::{Backup, Export};
+pub use folder::Command as FolderCommand;
+pub use import::Import;
+
+use crate::{exit::Exit, output, signals::StopSignals};
+
+/// A problem that no server sent.
+fn local(problem: Problem) -> anyhow::Error {
+    let exit = match problem.code {
+        Code::Invalid => Exit::Invalid,
+        Code::NotFound => Exit::NotFound,
+        Code::WrongState => Exit::Conflict,
+        _ => Exit::Failure,
+    };
+    exit.because(problem.detail)
+}
+
+/// Drops `work` at SIGINT or SIGTERM, so that it can remove what it has half written.
+async fn until_stopped<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    let mut signals = StopSignals::listen()?;
+    tokio::select! {
+        outcome = work => outcome,
+        () = signals.next() => Err(Exit::Interrupted.because("interrupted")),
+    }
+}
+
+/// Such as `default: 3 records and 1 file`.
+fn contents(Summary { namespace, records, files, .. }: &Summary) -> String {
+    let counted = |count: u64, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    format!("{namespace}: {} and {}", counted(*records, "record"), counted(*files, "file"))
+}
+
+fn warn_of_damage(Summary { namespace, damaged, damage, .. }: &Summary) {
+    damage.iter().for_each(|what| output::say(&format!("damaged: {namespace}: {what}")));
+    if *damaged > damage.len() as u64 {
+        output::say(&format!("damaged: {namespace}: and {} more", damaged - damage.len() as u64));
+    }
+}
+
+/// A line for each namespace and then `last`, or all as JSON.
+fn report(out: output::Output, summaries: &[Summary], last: &str) -> Result<()> {
+    summaries.iter().for_each(warn_of_damage);
+    if out.json {
+        return out.json_value(&summaries);
+    }
+    summaries.iter().try_for_each(|summary| out.line(contents(summary)))?;
+    out.line(last)
+}

@@ -1,0 +1,90 @@
+use std::time::Instant;
+
+use anteroom_testkit::{count, rusqlite, until};
+
+use super::*;
+
+fn change_log(rig: &Rig, statement: &str) {
+    let log = rusqlite::Connection::open(rig.server.data().join("namespaces/default.db")).unwrap();
+    assert_eq!(log.execute(statement, []).unwrap(), 1);
+}
+
+fn file_named(folder: &Path, name: &str) -> Option<std::path::PathBuf> {
+    let mut paths = fs::read_dir(folder).ok()?.map(|entry| entry.unwrap().path());
+    paths.find_map(|path| if path.ends_with(name) { Some(path) } else { file_named(&path, name) })
+}
+
+#[test]
+fn verify_passes_a_folder_in_use_and_names_each_kind_of_damage() {
+    let mut rig = Rig::new();
+    let held = furnish(&rig.server.admin());
+    assert!(rig.run("verify").ok().ends_with("is sound"));
+    rig.put(json!({}));
+    assert!(!rig.server.log().contains("reload"));
+    rig.run("verify .").fails(3, "not a data folder");
+    rig.server.terminate();
+
+    let original = file_named(&rig.server.data(), "original").unwrap();
+    fs::write(&original, "other bytes").unwrap();
+    rig.run("verify").fails(1, &format!("documents {}: the file `original` is not what was uploaded", held.document));
+    fs::remove_file(original).unwrap();
+    change_log(&rig, "UPDATE packs SET bytes = zeroblob(length(bytes)) WHERE start = 0");
+    let payload = format!("jobs {}: a payload fails its checksum", held.job);
+    rig.run("verify").fails(1, "`original` is missing").fails(1, &payload);
+
+    // The rest can still be saved.
+    rig.server.restart();
+    rig.run("backup b").fails(0, &payload);
+    rig.run("restore b --data new").fails(0, &payload);
+    rig.server.terminate();
+
+    change_log(&rig, "UPDATE commits SET checksum = checksum + 1 WHERE seq = 2");
+    rig.run("verify").fails(1, "commit 2 fails its checksum");
+    rig.run("compact").fails(1, "commit 2 fails its checksum");
+}
+
+#[test]
+fn compact_erases_deleted_data_and_keeps_the_rest() {
+    let mut rig = Rig::new();
+    let admin = rig.server.admin();
+    let held = furnish(&admin);
+    fill(&admin, "doomed", 2000, &"a secret ".repeat(200));
+    let before = records(&rig).as_u64().unwrap();
+    admin.delete("/v1/queues/doomed");
+    until("the queue is gone", || records(&rig) == before - 2001);
+    let export = rig.run("export").ok();
+    rig.run("compact").fails(5, "stop its server first");
+    rig.server.kill();
+    assert!(has(&all_bytes(&rig.server.data().join("namespaces")), "a secret"));
+
+    let compacted = rig.run("compact --json").json();
+    assert!(compacted[0]["bytes_after"].as_u64().unwrap() * 3 < compacted[0]["bytes_before"].as_u64().unwrap());
+    let left = all_bytes(&rig.server.data());
+    assert!(!has(&left, "a secret") && !has(&left, "doomed"));
+    rig.server.restart();
+    assert!(contents(&rig.run("export").ok()) == contents(&export));
+    held.assert_work(&rig, "default");
+}
+
+#[test]
+fn compact_may_be_killed_at_any_point() {
+    let mut rig = Rig::new();
+    fill(&in_namespace(&rig, "first"), "q", 1000, "payload");
+    fill(&in_namespace(&rig, "second"), "q", 1000, &"payload".repeat(700));
+    let export =
+        |rig: &Rig| ["first", "second"].map(|name| rig.run(&format!("export --namespace {name}")).ok()).join("\n");
+    let before = export(&rig);
+    rig.server.kill();
+    let began = Instant::now();
+    rig.run("compact").ok();
+    let (whole, kills) = (began.elapsed(), count(5, 25) as u32);
+    for kill in 1..=kills {
+        let compact = rig.start("compact");
+        std::thread::sleep(whole * kill / kills);
+        drop(compact);
+        rig.server.restart();
+        assert!(contents(&export(&rig)) == contents(&before), "killed after {kill} of {kills}");
+        assert!(!rig.server.data().join("compacting").exists());
+        rig.server.kill();
+    }
+}

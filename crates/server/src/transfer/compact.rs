@@ -1,0 +1,70 @@
+//! Rewrites a stopped data folder with live data alone.
+//!
+//! Each namespace is written beside the old one, loaded once, and then takes its place in one rename. So wherever this
+//! is cut short, each is either as it was or compacted.
+
+use std::{fs, path::Path};
+
+use anteroom_api::{Id, Name};
+use anteroom_store::{SqliteStore, Store};
+use serde::Serialize;
+
+use super::{
+    Allowance, Import, Progress, Result, Summary, export, folder_problem, io_problem,
+    shelf::Offline,
+    store_problem,
+    stored::{Stored, open_store},
+};
+use crate::data_folder::{self, DataFolder};
+
+#[derive(Serialize)]
+pub struct Compacted {
+    #[serde(flatten)]
+    pub summary: Summary,
+    /// The size of the namespace's log.
+    pub bytes_before: u64,
+    pub bytes_after: u64,
+}
+
+/// Files that are kept outside the folder are left alone: a copy of the folder may be sharing them.
+pub fn compact(data: &Path, progress: &mut Progress<'_>) -> Result<Vec<Compacted>> {
+    let (store, namespaces) = open_store(data)?;
+    let _folder = DataFolder::lock(data).map_err(folder_problem)?;
+    let (files, scratch) = (Offline::open(data, None)?, data.join(data_folder::COMPACTING));
+    files.finish_deletions(&namespaces)?;
+    let drafts = SqliteStore::open(&scratch).map_err(store_problem)?;
+    let each = |namespace: &Name| {
+        let bytes_before = store.size(namespace);
+        let (summary, documents) = rewrite(&store, &drafts, namespace, progress)?;
+        store.replace(namespace, &drafts).map_err(store_problem)?;
+        files.shelf(namespace).keep_only(&documents)?;
+        Ok(Compacted { summary, bytes_before, bytes_after: store.size(namespace) })
+    };
+    let compacted: Result<Vec<_>> = namespaces.iter().map(each).collect();
+    let removed = fs::remove_dir_all(&scratch).map_err(|error| io_problem(&scratch, &error));
+    compacted.and_then(|compacted| removed.map(|()| compacted))
+}
+
+/// Also returns the ids of the documents.
+fn rewrite(
+    store: &SqliteStore,
+    drafts: &SqliteStore,
+    namespace: &Name,
+    progress: &mut Progress<'_>,
+) -> Result<(Summary, Vec<Id>)> {
+    let (mut stored, mut documents) = (Stored::load(store, namespace)?, Vec::new());
+    let log = drafts.open(namespace).map_err(store_problem)?;
+    let head = log.load(&mut |_, _| Ok(())).map_err(store_problem)?;
+    let summary = Import::run(namespace, (&*log, head), None, Allowance::ANY, |import| {
+        documents = stored.documents();
+        export(&mut stored, None, |chunk| {
+            import.feed(&chunk)?;
+            import.summary().into_iter().for_each(&mut *progress);
+            Ok(())
+        })?;
+        // The new log is loaded next, and both need not be in memory at once.
+        drop(stored);
+        Ok(())
+    })?;
+    Ok((summary, documents))
+}
