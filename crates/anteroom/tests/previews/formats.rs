@@ -73,10 +73,14 @@ fn text_and_tables_read_correctly_in_any_encoding() {
 
 #[test]
 #[ignore = "needs LibreOffice"]
-fn the_cells_of_a_table_stay_text() {
+fn cells_and_lines_come_out_as_they_were_written() {
     let rig = Rig::new();
     let table = rig.convert("export.xls", b"BMI\tsum\tnote\n1e3\t=1+1\t\"<b>&amp;]]>\"\n");
     assert_eq!((&*table.format, rig.text(&table).trim()), ("csv", "BMI sum note\n1e3 =1+1 <b>&amp;]]>"));
+    let mixed = rig.convert("mixed.csv", "1,3号楼 B,x\n2,plain,y\n".as_bytes());
+    assert_eq!(rig.text(&mixed).replace(' ', "").trim(), "13号楼Bx\n2plainy");
+    let symbols = "86 ℃, 3 µm, 20 ㎡ № 25";
+    assert_eq!(rig.text(&rig.convert("symbols.txt", symbols.as_bytes())).trim(), symbols);
     let letter = rig.convert("letter.txt", b"Dear Ada,\nthanks, and goodbye\n");
     assert_eq!(rig.text(&letter).trim(), "Dear Ada,\nthanks, and goodbye");
 }

@@ -82,3 +82,11 @@ fn the_first_page_of_a_large_document_comes_early() {
         }
     }
 }
+
+#[test]
+#[ignore = "needs LibreOffice"]
+fn the_photograph_on_a_slide_is_drawn() {
+    let rig = Rig::new();
+    let slide = rig.draw(&rig.convert("talk.pptx", &files::deck(2)), 2, 400);
+    assert!(dark_pixels(&slide) > 5000, "text alone has a few hundred");
+}

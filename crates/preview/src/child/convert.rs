@@ -5,7 +5,7 @@ use std::{fs, path::Path};
 use super::{
     Link, crop,
     format::{self, Content, Document},
-    office::Office,
+    office::{self, Office},
     pdf, picture, probe,
 };
 use crate::{
@@ -21,10 +21,12 @@ struct Converter<'a> {
     office: Option<Result<Office, Error>>,
     /// Whether LibreOffice has been let at the present file.
     is_exposed: bool,
+    /// Closing takes a while, so it is done after the server has its answer.
+    finished: Option<office::Document>,
 }
 
 pub fn serve(link: &Link, setup: &Setup) {
-    let mut converter = Converter { link, setup, office: None, is_exposed: false };
+    let mut converter = Converter { link, setup, office: None, is_exposed: false, finished: None };
     if setup.warm {
         // The first file that needs it hears of a failure.
         let _ = converter.office();
@@ -52,6 +54,7 @@ impl Converter<'_> {
                 self.link.fail(error, spoiled);
             }
         }
+        self.finished = None;
     }
 
     fn convert(&mut self, input: &Path, name: &str, password: Option<&str>) -> Result<Outline, Error> {
@@ -94,7 +97,9 @@ impl Converter<'_> {
         if found.is_large {
             link.report(&Report::Early(export(EARLY_OUTPUT, true)?));
         }
-        export(OUTPUT, false)
+        let outline = export(OUTPUT, false);
+        self.finished = Some(document);
+        outline
     }
 
     fn office(&mut self) -> Result<&Office, Error> {

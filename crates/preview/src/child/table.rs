@@ -21,6 +21,7 @@ const OPENING: &str = r##"<?xml version="1.0" encoding="UTF-8"?>
  xmlns:fo="urn:oasis:names:tc:opendocument:xmlns:xsl-fo-compatible:1.0"
  office:version="1.2" office:mimetype="application/vnd.oasis.opendocument.spreadsheet">
 <office:automatic-styles>
+<style:style style:name="ink" style:family="text"><style:text-properties fo:color="#000000"/></style:style>
 <style:style style:name="cell" style:family="table-cell"><style:table-cell-properties fo:border="0.5pt solid #c8c8c8"
  fo:padding="0.6mm" fo:wrap-option="wrap" style:vertical-align="top"/></style:style>"##;
 
@@ -62,7 +63,10 @@ impl<'a> Table<'a> {
                     *width = room(line).clamp(*width, WIDEST_COLUMN);
                     let line = line.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
                     // XML cannot hold these at all.
-                    let _ = write!(rows, "<text:p>{}</text:p>", line.replace(['\x0C', '\u{FFFE}', '\u{FFFF}'], " "));
+                    let line = line.replace(['\x0C', '\u{FFFE}', '\u{FFFF}'], " ");
+                    // Cells that wrap or mix scripts are drawn after all plain ones, out of their rows' order in the
+                    // text. With a style, none is plain.
+                    let _ = write!(rows, r#"<text:p><text:span text:style-name="ink">{line}</text:span></text:p>"#);
                 }
                 rows += "</table:table-cell>";
             }

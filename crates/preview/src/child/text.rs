@@ -25,10 +25,13 @@ const WORD_GAP: f64 = 0.17;
 const COLUMN_GAP: f64 = 0.8;
 /// A glyph further above or below is on another line, not a superscript.
 const LINE_GAP: f64 = 0.6;
+/// How many glyphs back a late one may belong.
+const LOOK_BACK: usize = 300;
 
 pub fn of_page<'a>(page: &Page<'a>, cache: &InterpreterCache<'a>) -> PageText {
     let mut gatherer = Gatherer::default();
     pdf::trace(page, cache, &mut gatherer);
+    gatherer.close_line();
     if let Some(last) = gatherer.spans.last_mut() {
         last.end_line();
     }
@@ -39,6 +42,8 @@ pub fn of_page<'a>(page: &Page<'a>, cache: &InterpreterCache<'a>) -> PageText {
 #[derive(Default)]
 struct Gatherer {
     spans: Vec<Span>,
+    /// The glyphs of the present line, which are not among the spans yet.
+    line: Vec<Span>,
     /// Where the last glyphs began, and how many they were.
     last_drawn: Option<(Affine, usize)>,
 }
@@ -54,11 +59,31 @@ struct Span {
 }
 
 impl Gatherer {
+    /// Characters that the font lacks are drawn after the rest, in another font, into the gaps that were left for them.
+    /// Sorting the whole line would shuffle texts that overlap, as neighbouring cells do.
+    fn place(&mut self, glyph: Span) {
+        if self.line.last().is_some_and(|last| !last.shares_line_with(&glyph)) {
+            self.close_line();
+        }
+        let along = |point: Point| point.to_vec2().dot(glyph.direction);
+        let middle = along(glyph.start.midpoint(glyph.end));
+        let later = self.line.iter().rev().take(LOOK_BACK).take_while(|other| along(other.start) > middle).count();
+        let (before, _) = self.line.split_at(self.line.len() - later);
+        let is_free = before.last().is_none_or(|other| along(other.end) < middle);
+        self.line.insert(if is_free { before.len() } else { self.line.len() }, glyph);
+    }
+
+    fn close_line(&mut self) {
+        for glyph in std::mem::take(&mut self.line) {
+            self.add(glyph);
+        }
+    }
+
     fn add(&mut self, next: Span) {
         let Some(last) = self.spans.last_mut() else { return self.spans.push(next) };
         let (step, size) = (next.start - last.end, last.size.max(next.size));
         let (gap, rise) = (step.dot(last.direction) / size, step.cross(last.direction).abs() / size);
-        if rise > LINE_GAP || last.direction.dot(next.direction) < 0.99 {
+        if !last.shares_line_with(&next) {
             last.end_line();
             return self.spans.push(next);
         }
@@ -96,6 +121,11 @@ impl Span {
         (size.is_normal() && start.is_finite() && end.is_finite()).then_some(Self { text, start, end, direction, size })
     }
 
+    fn shares_line_with(&self, next: &Self) -> bool {
+        let rise = (next.start - self.end).cross(self.direction).abs();
+        rise <= LINE_GAP * self.size.max(next.size) && self.direction.dot(next.direction) > 0.99
+    }
+
     fn end_line(&mut self) {
         self.text.truncate(self.text.trim_end().len());
         self.text.push('\n');
@@ -124,7 +154,7 @@ impl<'a> Device<'a> for Gatherer {
         }
         for glyph in run.glyphs() {
             if let Some(span) = Span::of_glyph(glyph, props.transform * glyph.transform()) {
-                self.add(span);
+                self.place(span);
             }
         }
     }

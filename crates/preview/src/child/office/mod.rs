@@ -116,9 +116,9 @@ impl Document {
     }
 
     pub fn export(&mut self, pdf: &Path, first_page_only: bool) -> Result<(), Error> {
-        let off = json!({"type": "boolean", "value": "false"});
-        // Photographs are then copied as they are, and form fields drawn as they look.
-        let mut options = json!({"ReduceImageResolution": off, "ExportFormFields": off});
+        // Form fields are drawn as they look. `ReduceImageResolution` must stay on, though it takes time: without it,
+        // LibreOffice 7.4 leaves the photographs out of slides.
+        let mut options = json!({"ExportFormFields": {"type": "boolean", "value": "false"}});
         if first_page_only {
             options["PageRange"] = json!({"type": "string", "value": "1"});
         }
