@@ -78,6 +78,8 @@ pub struct Document {
     pub ended_at: Option<Timestamp>,
     /// Whether the token that asks may read the original.
     pub may_download: bool,
+    /// Whether it may retry and delete the document. A password from any other token opens it for that token alone.
+    pub may_retry: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Encode, Decode)]
@@ -110,6 +112,9 @@ pub enum ConversionErrorCode {
     /// The server lacks LibreOffice. The document is converted at the next start that has it.
     #[n(5)]
     NoConverter,
+    /// The server could not read the file or store its preview. It is tried again at the next start.
+    #[n(6)]
+    Storage,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -131,7 +136,8 @@ pub struct DocumentFilter {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct DocumentRetry {
-    /// Opens an encrypted document. It is never stored, so a restart before the conversion forgets it.
+    /// Opens an encrypted document. It is never stored, so a restart before the conversion forgets it. From a
+    /// token that may only view or read the document, it opens the preview for that token alone.
     pub password: Option<Password>,
 }
 

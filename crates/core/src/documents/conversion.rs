@@ -2,7 +2,7 @@
 
 use anteroom_api::{
     Lease, MAX_WAIT,
-    documents::{ConversionError, FileName, Password},
+    documents::{ConversionError, ConversionErrorCode, FileName, Password},
     tokens::Grant,
 };
 
@@ -18,6 +18,8 @@ use crate::{
 
 /// What an attempt gets beyond the file's own limit, for starting a converter and for fetching and storing files.
 const ALLOWANCE: Duration = Duration::minutes(2);
+/// How long an attempt that the storage failed waits for the next. The usual backoff would not outlast a short outage.
+const STORAGE_BACKOFF: Duration = Duration::secs(30);
 
 /// Waits until there is a document to convert, without taking it: its time must not run while converters are busy.
 pub struct AwaitConversion;
@@ -73,7 +75,7 @@ impl Op for TakeConversion {
             if let Stage::Pending { setback, .. } = &mut document.stage {
                 *setback = None;
             }
-            (document.name.clone(), document.password.clone())
+            (document.name.clone(), document.unlocking.password.clone())
         });
         Look::answer(Some(Conversion { id, lease, name, password, limit }))
     }
@@ -114,8 +116,6 @@ pub enum ConversionReport {
     /// Another attempt might succeed.
     Setback(ConversionError),
     Hopeless(ConversionError),
-    /// The fault was the server's, so the attempt does not count.
-    Interrupted,
 }
 
 pub struct ReportConversion {
@@ -135,7 +135,8 @@ impl Op for ReportConversion {
         let (id, job) = (own::holder(state, self.lease).ok_or_else(lost)?.id, self.lease.job);
         match &self.report {
             ConversionReport::FirstPages(count) => state.documents.update(id, step, |document| {
-                if let Stage::Pending { pages_ready, .. } = &mut document.stage {
+                // Everybody could read these, so a preview for one reader has none.
+                if let (Stage::Pending { pages_ready, .. }, None) = (&mut document.stage, document.unlocking.reader) {
                     *pages_ready = *count;
                 }
             }),
@@ -143,9 +144,11 @@ impl Op for ReportConversion {
                 life::end(state, id, Outcome::Ready { pages: *pages, format: format.clone() }, step);
                 own::complete(state, job, None, step);
             }
+            ConversionReport::Setback(error) if error.code == ConversionErrorCode::Storage => {
+                fail(state, id, job, error, Retry::In(STORAGE_BACKOFF), step);
+            }
             ConversionReport::Setback(error) => fail(state, id, job, error, Retry::AfterBackoff, step),
             ConversionReport::Hopeless(error) => fail(state, id, job, error, Retry::Never, step),
-            ConversionReport::Interrupted => own::release(state, job, step),
         }
         Look::answer(())
     }
@@ -161,9 +164,10 @@ fn fail(state: &mut State, id: Id, job: Id, error: &ConversionError, retry: Retr
     own::fail(state, job, LeaseEnd::Failed, &error.code.to_string(), retry, step);
 }
 
-/// Queues some of the documents that failed for lack of a converter. Answers the last of them, or `None` at the end.
+/// Queues some of the documents that failed by the server's own fault. Answers where to go on, or `None` at the end.
 pub struct ResumeUnconverted {
     pub after: Option<Id>,
+    pub has_converter: bool,
 }
 
 impl Op for ResumeUnconverted {
@@ -176,7 +180,12 @@ impl Op for ResumeUnconverted {
     fn look(&mut self, _: &mut Ran, state: &mut State, _: &Caller, step: &mut Step) -> Result<Look<Option<Id>>> {
         let unconverted = state.documents.index().unconverted.after(self.after.as_ref()).map(|(id, ())| *id);
         let ids: Vec<_> = unconverted.take(STEP_RECORDS / 2).collect();
-        ids.iter().for_each(|id| life::retry(state, *id, None, step));
+        for id in &ids {
+            let code = state.documents[*id].error().map(|error| error.code);
+            if self.has_converter || code != Some(ConversionErrorCode::NoConverter) {
+                life::retry(state, *id, None, None, step);
+            }
+        }
         Look::answer(ids.last().copied())
     }
 }

@@ -2,12 +2,12 @@
 
 use anteroom_api::{
     Id, Json, Name, Tag, Target, Timestamp,
-    documents::{ConversionError, ConversionErrorCode, FileName, Password},
+    documents::{ConversionError, ConversionErrorCode, FileName},
 };
 use minicbor::{Decode, Encode};
 use serde::{Deserialize, Serialize};
 
-use super::life;
+use super::{life, unlocking::Unlocking};
 use crate::{
     base::{Clock, News, Record, Roster, Sorted, Step},
     state::State,
@@ -39,10 +39,9 @@ pub struct Document {
     pub uploaded_at: Timestamp,
     #[n(10)]
     pub stage: Stage,
-    /// For the present conversion alone.
     #[cbor(skip)]
     #[serde(skip)]
-    pub password: Option<Password>,
+    pub unlocking: Unlocking,
 }
 
 #[derive(Encode, Decode, Serialize, Deserialize)]
@@ -95,7 +94,7 @@ pub enum Pile {
 #[derive(Default)]
 pub struct Catalogue {
     pub roster: Roster<3>,
-    /// Those that failed for lack of a converter.
+    /// Those that failed by the server's own fault, and are tried again at its next start.
     pub unconverted: Sorted<Id>,
     /// In lower case, for searching.
     pub by_name: Sorted<(String, Id)>,
@@ -156,7 +155,9 @@ impl Record for Document {
 
     fn index(&self, id: Id, catalogue: &mut Catalogue, member: bool, _: &Clock) {
         catalogue.roster.set(self.pile() as usize, id, member);
-        if self.error().is_some_and(|error| error.code == ConversionErrorCode::NoConverter) {
+        if let Some(ConversionErrorCode::NoConverter | ConversionErrorCode::Storage) =
+            self.error().map(|error| error.code)
+        {
             catalogue.unconverted.set(id, member);
         }
     }

@@ -15,6 +15,7 @@ use crate::{
     queues::own,
     state::{HasKind, State},
     targets,
+    tokens::Caller,
 };
 
 /// Puts the job that converts document `id`, at the back of its owner's line.
@@ -24,9 +25,15 @@ pub fn enqueue(state: &mut State, id: Id, owner: Option<Tag>, step: &mut Step) -
     Document::pending(own::put(state, queue, owner, Owner { kind: Document::KIND, id }, step))
 }
 
-pub fn retry(state: &mut State, id: Id, password: Option<Password>, step: &mut Step) {
-    let stage = enqueue(state, id, state.documents[id].owner.clone(), step);
-    state.documents.update(id, step, |document| (document.stage, document.password) = (stage, password));
+/// With a `reader`, the conversion takes that caller's turn and not the owner's, and its preview is for them alone.
+pub fn retry(state: &mut State, id: Id, password: Option<Password>, reader: Option<&Caller>, step: &mut Step) {
+    let turn = reader.map_or(state.documents[id].owner.as_ref(), Caller::user).cloned();
+    let stage = enqueue(state, id, turn, step);
+    state.documents.update(id, step, |document| {
+        document.stage = stage;
+        document.unlocking.password = password;
+        document.unlocking.reader = reader.and_then(|reader| reader.token);
+    });
 }
 
 /// Hears that a document's job has ended. The document keeps the outcome, so the job is of no more use.
@@ -47,11 +54,30 @@ pub fn hear(state: &mut State, id: Id, news: News, step: &mut Step) {
 /// The one way in which a conversion ends.
 pub fn end(state: &mut State, id: Id, outcome: Outcome, step: &mut Step) {
     let job = state.documents[id].job().and_then(|job| state.jobs.get(job));
-    let stage = Stage::Ended { at: step.clock.wall(), attempt: job.map_or(0, |job| job.attempt), outcome };
-    state.documents.update(id, step, |document| (document.stage, document.password) = (stage, None));
+    let (at, attempt) = (step.clock.wall(), job.map_or(0, |job| job.attempt));
+    let reader = state.documents[id].unlocking.reader;
+    state.documents.update(id, step, |document| {
+        let unlocking = &mut document.unlocking;
+        (unlocking.password, unlocking.reader) = (None, None);
+        let outcome = match (outcome, reader) {
+            (Outcome::Ready { pages, format }, Some(reader)) => {
+                unlocking.admit(reader, pages, format, at);
+                let detail = "The file is protected by a password.".to_owned();
+                Outcome::Failed(ConversionError { code: ConversionErrorCode::Password, detail })
+            }
+            (ready @ Outcome::Ready { .. }, None) => {
+                unlocking.private = None;
+                ready
+            }
+            (failed @ Outcome::Failed(_), _) => failed,
+        };
+        document.stage = Stage::Ended { at, attempt, outcome };
+    });
 
     let document = &state.documents[id];
-    if let Some(target) = document.notify.clone() {
+    // A reader's password, right or wrong, leaves the document as its uploader last heard of it.
+    let is_news = reader.is_none() || document.error().is_none_or(|error| error.code != ConversionErrorCode::Password);
+    if let Some(target) = document.notify.clone().filter(|_| is_news) {
         let event = DocumentEvent {
             id,
             state: view::state_of(state, document),
@@ -60,7 +86,7 @@ pub fn end(state: &mut State, id: Id, outcome: Outcome, step: &mut Step) {
             key: document.key.clone(),
             data: Some(document.data.clone()).filter(|data| !data.is_null()),
             pages: document.pages(),
-            preview_url: view::preview_url(id, document, step),
+            preview_url: document.pages().map(|_| view::preview_url(id, step)),
             error: document.error().cloned(),
         };
         targets::notify(state, &target, format!("document.{}", event.state), event, step);

@@ -10,6 +10,7 @@ mod leftovers;
 mod life;
 mod settings;
 mod survey;
+mod unlocking;
 mod view;
 
 pub use access::{may_pass_on, names_no_document};

@@ -25,8 +25,8 @@ pub fn state_of(state: &State, document: &Document) -> DocumentState {
     }
 }
 
-pub fn preview_url(id: Id, document: &Document, step: &Step) -> Option<String> {
-    document.pages().map(|_| format!("{}/view/{id}", step.limits.public_url))
+pub fn preview_url(id: Id, step: &Step) -> String {
+    format!("{}/view/{id}", step.limits.public_url)
 }
 
 /// All that may be shown of another user's document.
@@ -55,6 +55,7 @@ pub fn bare(id: Id, state: DocumentState) -> api::Document {
         uploaded_at: None,
         ended_at: None,
         may_download: false,
+        may_retry: false,
     }
 }
 
@@ -74,7 +75,7 @@ pub fn placed(state: &State, id: Id, caller: &Caller, step: &Step) -> api::Docum
         Stage::Ended { attempt, outcome: Outcome::Ready { format, .. }, .. } => (Some(*attempt), Some(format.clone())),
         Stage::Ended { attempt, .. } => (Some(*attempt), None),
     };
-    api::Document {
+    let shown = api::Document {
         id,
         state: state_of(state, document),
         version: Some(Version { stamp, derived: ahead.unwrap_or(0) }),
@@ -93,11 +94,26 @@ pub fn placed(state: &State, id: Id, caller: &Caller, step: &Step) -> api::Docum
         format,
         pages: document.pages(),
         pages_ready: document.pages_ready(),
-        preview_url: preview_url(id, document, step),
+        preview_url: document.pages().map(|_| preview_url(id, step)),
         error: document.error().cloned(),
         uploaded_at: Some(document.uploaded_at),
         ended_at: document.ended_at(),
         may_download: access::may(id, document, Action::Read, caller),
+        may_retry: access::may_handle(document, caller),
+    };
+    let Some(private) = document.unlocking.preview_for(caller) else { return shown };
+    api::Document {
+        state: DocumentState::Ready,
+        ahead: None,
+        estimated_start: None,
+        waiting_for: None,
+        format: Some(private.format.clone()),
+        pages: Some(private.pages),
+        pages_ready: private.pages,
+        preview_url: Some(preview_url(id, step)),
+        error: None,
+        ended_at: Some(private.made_at),
+        ..shown
     }
 }
 

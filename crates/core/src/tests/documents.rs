@@ -210,19 +210,87 @@ fn a_pause_holds_conversions_and_not_uploads() {
 }
 
 #[test]
-fn only_those_that_lacked_a_converter_are_resumed() {
+fn only_those_that_failed_by_the_servers_fault_are_resumed() {
     let mut world = World::new();
-    for code in [ConversionErrorCode::NoConverter; 120].into_iter().chain([ConversionErrorCode::Corrupt]) {
+    let others = [ConversionErrorCode::Corrupt, ConversionErrorCode::Storage];
+    for code in [ConversionErrorCode::NoConverter; 120].into_iter().chain(others) {
         world.upload("");
         world.convert(ConversionReport::Hopeless(error(code)));
     }
     world.restart();
-    let mut after = None;
-    while let Some(last) = world.own(ResumeUnconverted { after }) {
-        after = Some(last);
+    for (has_converter, queued) in [(false, 1), (true, 121)] {
+        let mut after = None;
+        while let Some(last) = world.own(ResumeUnconverted { after, has_converter }) {
+            after = Some(last);
+        }
+        let counts = json!({"queued": queued, "converting": 0, "ready": 0, "failed": 122 - queued});
+        assert_eq!(world.get("/v1/settings/documents")["counts"], counts);
     }
-    let counts = json!({"queued": 120, "converting": 0, "ready": 0, "failed": 1});
-    assert_eq!(world.get("/v1/settings/documents")["counts"], counts);
+}
+
+#[test]
+fn a_failing_storage_uses_attempts_far_enough_apart_to_outlast_a_short_outage() {
+    let mut world = World::new();
+    let id = world.upload("");
+    for _ in 0..3 {
+        world.convert(ConversionReport::Setback(error(ConversionErrorCode::Storage)));
+        world.pass("29s");
+        assert!(world.own(TakeConversion).is_none());
+        world.pass("2s");
+    }
+    assert_eq!(world.document(&id)["error"]["code"], "storage");
+}
+
+#[test]
+fn a_mere_uploader_takes_no_turn_but_its_own() {
+    let mut world = World::new();
+    let uploader = world.token("eve", &["documents/a:upload", "documents/b:manage"]);
+    let issuer = world.token("app", &["documents/a:upload", "tokens:issue"]);
+    world.acting_as(issuer, |world| world.upload("group=a&owner=ada"));
+    world.credential = uploader;
+    world.upload("group=a&owner=eve");
+    world.upload("group=b&owner=ada");
+    let query = "group=a&owner=ada";
+    assert_eq!(world.begin_upload(query).unwrap_err().code.as_str(), "forbidden");
+    // A form may name the owner after the file.
+    let id = world.begin_upload("group=a").unwrap();
+    let late = AddDocument { id, upload: parse::query(query).unwrap(), size: 0, sha256: [0; 32] };
+    assert_eq!(world.ask(late).unwrap().unwrap_err().code.as_str(), "forbidden");
+    world.own(AbandonUpload(id));
+}
+
+#[test]
+fn a_readers_password_opens_a_document_for_their_token_alone() {
+    let mut world = World::new();
+    let id = world.upload("notify=queue:news");
+    let wrong = || ConversionReport::Hopeless(error(ConversionErrorCode::Password));
+    world.convert(wrong());
+    let (retry, password) = (format!("POST /v1/documents/{id}/retry"), json!({"password": "x"}));
+    let [ada, bob] = ["view", "read"].map(|action| world.token("reader", &[&format!("documents/*:{action}")]));
+    let states = |world: &mut World| {
+        let seen = [ada, bob, Credential::Admin].map(|who| world.acting_as(who, |world| world.document(&id)));
+        each(&json!(seen), "state")
+    };
+
+    world.acting_as(ada, |world| world.ok(&retry, password.clone()));
+    let conversion = world.take();
+    world.tell(&conversion, ConversionReport::FirstPages(1));
+    assert_eq!(world.document(&id)["pages_ready"], 0);
+    world.tell(&conversion, ready());
+    assert_eq!(states(&mut world), json!(["ready", "failed", "failed"]));
+    for (report, expected) in [(wrong(), "failed"), (ready(), "ready")] {
+        world.acting_as(bob, |world| world.ok(&retry, password.clone()));
+        assert_eq!(states(&mut world), json!(["ready", "queued", "queued"]));
+        world.convert(report);
+        assert_eq!(states(&mut world), json!(["ready", expected, "failed"]));
+    }
+
+    world.restart();
+    assert_eq!(states(&mut world), json!(["failed", "failed", "failed"]));
+    world.ok(&retry, password);
+    world.convert(ready());
+    assert_eq!(states(&mut world), json!(["ready", "ready", "ready"]));
+    assert_eq!(each(&world.claim_payloads("news"), "type"), json!(["document.failed", "document.ready"]));
 }
 
 #[test]

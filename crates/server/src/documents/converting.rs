@@ -25,9 +25,7 @@ const READ_BYTES: usize = 128 << 10;
 impl Documents {
     /// Never returns.
     pub(super) async fn convert_all(self: &Arc<Self>, engine: &Arc<Engine>) {
-        if self.previews.obstacle().is_none() {
-            resume_unconverted(engine).await;
-        }
+        resume_unconverted(engine, self.previews.obstacle().is_none()).await;
         loop {
             if engine.call(AwaitConversion).await != Ok(true) {
                 sleep(PAUSE).await;
@@ -44,25 +42,25 @@ impl Documents {
     async fn attempt(self: Arc<Self>, engine: Arc<Engine>, conversion: Conversion, turn: Turn) {
         let (namespace, id, lease) = (&engine.name, conversion.id, conversion.lease);
         let lease_ends = async { while engine.call(AwaitLeaseEnd(lease)).await == Ok(false) {} };
-        let work = async {
-            match self.convert(&engine, &conversion, turn).await {
-                Ok(report) => report,
-                Err(problem) => {
-                    tracing::debug!(%namespace, document = %id, code = problem.code.as_str(), "a conversion must wait");
-                    sleep(STORAGE_PAUSE).await;
-                    ConversionReport::Interrupted
-                }
-            }
-        };
         // Dropping the work kills the converter. The core knows of a deletion or timeout, and a start releases the job.
-        let report = tokio::select! {
+        let outcome = tokio::select! {
             biased;
             () = engine.closing.cancelled() => return,
             () = lease_ends => return,
-            report = work => report,
+            outcome = self.convert(&engine, &conversion, turn) => outcome,
         };
+        let storage_failed = outcome.is_err();
+        let report = outcome.unwrap_or_else(|problem| ConversionReport::Setback(storage_error(problem.detail)));
         if let Err(problem) = engine.call(ReportConversion { lease, report }).await {
             tracing::debug!(%namespace, document = %id, code = problem.code.as_str(), "a conversion ended too late");
+        }
+        if storage_failed {
+            // A converter rests, or an outage of a few seconds would cost every document in line an attempt.
+            let rest = async {
+                let _turn = self.previews.turn().await;
+                sleep(STORAGE_PAUSE).await;
+            };
+            engine.closing.run_until_cancelled(rest).await;
         }
     }
 
@@ -78,7 +76,7 @@ impl Documents {
             Ok(original) => original,
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
                 let detail = "the uploaded file is missing from the server's storage (see --files)".to_owned();
-                return Ok(ConversionReport::Hopeless(ConversionError { code: ConversionErrorCode::Corrupt, detail }));
+                return Ok(ConversionReport::Hopeless(storage_error(detail)));
             }
             Err(error) => return Err(storage_problem(&error)),
         };
@@ -133,15 +131,19 @@ impl Documents {
     }
 }
 
-async fn resume_unconverted(engine: &Arc<Engine>) {
+async fn resume_unconverted(engine: &Arc<Engine>, has_converter: bool) {
     let mut after = None;
     loop {
-        match engine.call(ResumeUnconverted { after }).await {
+        match engine.call(ResumeUnconverted { after, has_converter }).await {
             Ok(None) => return,
             Ok(last) => after = last,
             Err(_) => sleep(PAUSE).await,
         }
     }
+}
+
+fn storage_error(detail: String) -> ConversionError {
+    ConversionError { code: ConversionErrorCode::Storage, detail }
 }
 
 fn failure(error: anteroom_preview::Error) -> ConversionReport {

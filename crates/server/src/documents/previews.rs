@@ -2,7 +2,7 @@
 
 use std::{io, sync::Arc};
 
-use anteroom_api::{Code, Id, Problem};
+use anteroom_api::{Code, Problem};
 use anteroom_preview::ErrorKind;
 use bytes::Bytes;
 
@@ -21,20 +21,18 @@ pub enum Content {
 }
 
 impl Documents {
-    /// A file that the core has said may be read. `source` is the PDF that pages and text come from.
-    pub async fn content(
-        self: &Arc<Self>,
-        engine: &Arc<Engine>,
-        id: Id,
-        part: Part,
-        source: Part,
-    ) -> Result<Content, Problem> {
-        let key = Key::new(&engine.name, id, part);
-        match self.files.size(&key).await {
-            Ok(size) => return Ok(Content::Stored { key, size }),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-            Err(error) => return Err(storage_problem(&error)),
+    /// A file that the core has said may be read, unless it has yet to be made.
+    pub async fn stored(&self, key: &Key) -> Result<Option<Content>, Problem> {
+        match self.files.size(key).await {
+            Ok(size) => Ok(Some(Content::Stored { key: key.clone(), size })),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(storage_problem(&error)),
         }
+    }
+
+    /// Makes a page's image or a text from the PDF `source`, and caches it.
+    pub async fn fresh(self: &Arc<Self>, engine: &Arc<Engine>, key: Key, source: Part) -> Result<Content, Problem> {
+        let Key { id, part, .. } = key;
         let bytes = Bytes::from(self.make(&key, source).await?);
         // A first page by itself may differ from that of the whole, as in "page 1 of 1".
         if source == Part::FirstPdf {

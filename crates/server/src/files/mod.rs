@@ -15,8 +15,9 @@ mod writer;
 
 use std::{
     collections::{HashMap, VecDeque},
-    fs::File,
+    fs::{DirBuilder, File},
     io::{self, ErrorKind, Seek, SeekFrom},
+    os::unix::fs::DirBuilderExt,
     path::{Path as LocalPath, PathBuf},
     sync::Arc,
 };
@@ -88,7 +89,8 @@ impl Files {
         let (store, folder, part_bytes) = if place.contains("://") {
             (s3::open(place)?, None, s3::PART_BYTES)
         } else {
-            std::fs::create_dir_all(place)?;
+            // It may lie outside the data folder, which keeps other users out of the rest.
+            DirBuilder::new().recursive(true).mode(0o700).create(place)?;
             let folder = std::fs::canonicalize(place)?;
             // A new folder must itself outlast a power cut.
             File::open(folder.join("..")).iter().try_for_each(File::sync_all)?;

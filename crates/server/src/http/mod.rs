@@ -54,6 +54,7 @@ pub struct App {
     admin_token: AdminToken,
     bodies: Bodies,
     uploads: documents::Uploads,
+    fresh_previews: documents::FreshPreviews,
     lines: Arc<Lines>,
     calling: Arc<Calling>,
     /// One permit per request that is being forwarded to another node.
@@ -81,6 +82,7 @@ impl App {
             admin_token: AdminToken::new(admin_token, config),
             bodies: Bodies::new(config.max_request),
             uploads: documents::Uploads::new(config.max_upload),
+            fresh_previews: documents::FreshPreviews::default(),
             lines: Lines::new(config.max_connections),
             calling: Calling::new(config.max_waiting),
             relaying: Arc::new(Semaphore::new(Config::waiting_share(config.max_connections))),

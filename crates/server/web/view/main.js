@@ -57,7 +57,8 @@ function describe() {
   if (!shown) return { glyph: "page", heading: say.opening };
   if (shown.error?.code === "password") {
     const wasWrong = unlockedAt && unlockedAt !== shown.version;
-    return { glyph: "lock", heading: say.locked, detail: wasWrong ? say.wrongPassword : say.lockedDetail };
+    const effect = shown.may_retry ? say.unlocksForAll : say.unlocksForYou;
+    return { glyph: "lock", heading: say.locked, detail: wasWrong ? say.wrongPassword : effect };
   }
   if (shown.error) {
     const [heading, detail] = say.errors[shown.error.code] ?? [say.failed];

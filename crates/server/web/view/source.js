@@ -14,6 +14,7 @@
  * @property {number} pages_ready
  * @property {{code: string, detail: string} | null} error
  * @property {boolean} may_download
+ * @property {boolean} may_retry
  */
 
 /** Above the 25 s of a wait, so that a line which died silently is noticed. */

@@ -18,7 +18,8 @@ const en = {
   undrawable: "This page cannot be shown.",
 
   locked: "This document needs a password",
-  lockedDetail: "The password is not kept. Once it is opened, everyone who may view the document can read it.",
+  unlocksForYou: "The password is not kept, and opens the document for this link only.",
+  unlocksForAll: "The password is not kept. Once it is opened, everyone who may view the document can read it.",
   wrongPassword: "That password did not open it. Try again.",
   open: "Open",
   original: "Download the file",
@@ -32,6 +33,7 @@ const en = {
     corrupt: ["This file cannot be read", "It seems to be damaged or incomplete. Ask for it to be sent again."],
     timeout: ["The preview took too long", "The file is too complex to be shown here."],
     too_large: ["This file is too large to preview", "Showing it would take more memory than is allowed."],
+    storage: ["The server could not make the preview", "Its storage has failed. The file itself is not at fault."],
     no_converter: ["Previews are not set up yet", "The server lacks its converter. Once the administrator has installed it, the preview will appear by itself."],
   },
   /** @type {Messages} */
@@ -80,7 +82,8 @@ const zh = {
   undrawable: "此页无法显示。",
 
   locked: "此文档需要密码",
-  lockedDetail: "密码不会被保存。打开后，所有有权查看此文档的人都能阅读。",
+  unlocksForYou: "密码不会被保存，打开后仅此链接可以阅读。",
+  unlocksForAll: "密码不会被保存。打开后，所有有权查看此文档的人都能阅读。",
   wrongPassword: "密码不正确，请重试。",
   open: "打开",
   original: "下载文件",
@@ -93,6 +96,7 @@ const zh = {
     corrupt: ["无法读取此文件", "文件可能已损坏或不完整，请对方重新发送。"],
     timeout: ["生成预览超时", "文件过于复杂，无法在此显示。"],
     too_large: ["文件过大，无法预览", "显示此文件所需的内存超出了限制。"],
+    storage: ["服务器未能生成预览", "服务器的存储出现故障，文件本身没有问题。"],
     no_converter: ["预览功能尚未配置", "服务器缺少转换程序。管理员安装后，预览会自动显示。"],
   },
   problems: {

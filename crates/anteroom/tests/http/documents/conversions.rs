@@ -69,6 +69,28 @@ fn pages_are_cached_in_a_bounded_number_of_widths_and_go_with_their_document() {
 }
 
 #[test]
+fn a_page_waits_neither_for_slow_uploads_nor_for_another_tokens_pages() {
+    let server = serve(&[]);
+    let admin = server.admin();
+    let id = admin.converted("", files::pdf(&["a"; 200]));
+    let records = || admin.get("/v1/namespaces/default").expect(200)["records"].as_u64().unwrap();
+    let before = records();
+    // More than a token's share of the memory for uploads.
+    let _slow: Vec<_> =
+        (0..80).map(|_| write_request(&server, "POST /v1/documents", "Content-Length: 9\r\n\r\n")).collect();
+    until("all have begun", || records() >= before + 80);
+    assert_eq!(admin.file(&id, "pages/1/text").status, 200);
+
+    let greedy = admin.user("eve", &["documents/*:view"]);
+    let _asked: Vec<_> =
+        (1..=200).map(|n| greedy.begin("GET", &format!("/v1/documents/{id}/pages/{n}?width=2000"), "")).collect();
+    let drawn = || stored(&server).into_iter().filter(|key| key.ends_with("/2000.jpg")).count();
+    until("the first is drawn", || drawn() > 0);
+    assert_eq!(admin.file(&id, "pages/1?width=50").status, 200);
+    assert!(drawn() < 190);
+}
+
+#[test]
 fn hopeless_files_fail_at_their_first_attempt_and_can_still_be_downloaded() {
     let server = serve(&["--converter-memory", "256MiB"]);
     let admin = server.admin();
@@ -98,6 +120,14 @@ fn an_encrypted_file_asks_for_its_password_which_is_kept_nowhere() {
     assert_eq!(retry("wrong-sesame").expect(200)["error"]["code"], "password");
     assert_eq!(retry("open-sesame").expect(200)["state"], "ready");
     assert!(viewer.file(&id, "text").body.contains("Salaries"));
+    assert_eq!(viewer.file(&id, "pages/1?width=50").status, 200);
+    let other = admin.user("bob", &["documents/default:read"]);
+    assert_eq!(other.document(&id)["error"]["code"], "password");
+    for part in ["text", "pdf", "pages", "pages/1?width=50", "pages/1/text"] {
+        other.file(&id, part).problem(409, "not_ready");
+    }
+    admin.post(&format!("/v1/documents/{id}/retry?wait=60s"), json!({"password": "open-sesame"})).expect(200);
+    assert!(other.file(&id, "text").body.contains("Salaries"));
     for file in files_under(server.data().parent().unwrap()) {
         assert!(!String::from_utf8_lossy(&fs::read(&file).unwrap_or_default()).contains("-sesame"), "{file:?}");
     }

@@ -1,6 +1,6 @@
 //! No acknowledged file is lost, and no other stays.
 
-use std::{io::Write, net::TcpStream};
+use std::{io::Write, net::TcpStream, os::unix::fs::PermissionsExt};
 
 use super::*;
 
@@ -52,4 +52,33 @@ fn a_place_for_files_that_cannot_be_used_is_named_at_the_start() {
     let place = file.path().to_str().unwrap();
     let refusal = Launch::new(BINARY).flags(&["--files", place]).try_start().err().unwrap();
     assert!(refusal.log.contains(place), "{refusal:?}");
+}
+
+#[test]
+fn a_new_folder_for_files_is_closed_to_other_users() {
+    let folder = tempfile::tempdir().unwrap();
+    let place = folder.path().join("files");
+    let _server = serve(&["--files", place.to_str().unwrap()]);
+    assert_eq!(fs::metadata(place).unwrap().permissions().mode() & 0o777, 0o700);
+}
+
+#[test]
+fn a_storage_that_fails_ends_the_conversion_and_the_next_start_tries_again() {
+    let (mut server, admin) = paused(&[]);
+    let [unfound, unstorable] = [(); 2].map(|()| admin.upload("", files::pdf(&["a"])));
+    let folder = server.data().join("files");
+    let (obstacle, moved) = (folder.join(original(&unstorable)).with_file_name("preview.pdf"), folder.join("moved"));
+    fs::create_dir_all(obstacle.join("not empty")).unwrap();
+    fs::rename(folder.join(original(&unfound)), &moved).unwrap();
+    admin.set_documents(json!({"paused": false, "max_attempts": 1}));
+    for id in [&unfound, &unstorable] {
+        assert_eq!(admin.ended_document(id)["error"]["code"], "storage");
+    }
+
+    fs::remove_dir_all(obstacle).unwrap();
+    fs::rename(moved, folder.join(original(&unfound))).unwrap();
+    server.restart();
+    for id in [&unfound, &unstorable] {
+        until("it is ready", || server.admin().document(id)["state"] == "ready");
+    }
 }

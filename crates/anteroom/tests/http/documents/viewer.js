@@ -90,6 +90,7 @@ export async function reading({ input, open, profile, screenshot }) {
 export async function troubles({ input, open, profile, ask, screenshot }) {
   const page = await open(input.locked, await profile(PHONE));
   await sees(page, "needs a password");
+  await sees(page, "for this link only");
   await screenshot(page, "view-password");
   for (const [password, outcome] of [
     ["wrong", "That password did not open it"],

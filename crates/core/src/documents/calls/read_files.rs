@@ -31,9 +31,11 @@ enum Wanted {
 fn readable(state: &State, id: Id, wanted: Wanted, caller: &Caller) -> Result<Readable> {
     let action = if matches!(wanted, Wanted::Original) { Action::Read } else { Action::View };
     let document = access::find(state, id, action, caller)?;
-    match (wanted, document.pages()) {
+    let private = document.unlocking.preview_for(caller).map(|private| (private.pages, private.made_at));
+    let (pages, ready_at) = document.pages().zip(document.ended_at()).or(private).unzip();
+    match (wanted, pages) {
         (Wanted::Original, _) | (Wanted::WholePreview, Some(_)) => {}
-        (Wanted::Page(number), _) if number.0.get() <= document.pages_ready() => {}
+        (Wanted::Page(number), _) if number.0.get() <= pages.unwrap_or(document.pages_ready()) => {}
         (Wanted::Page(number), Some(pages)) => {
             return Err(Problem::new(Code::NotFound, format!("there is no page {number}: the last is {pages}")).at("n"));
         }
@@ -45,7 +47,6 @@ fn readable(state: &State, id: Id, wanted: Wanted, caller: &Caller) -> Result<Re
             return Err(Problem::new(Code::NotReady, detail));
         }
     }
-    let ready_at = document.pages().and(document.ended_at());
     Ok(Readable { name: document.name.clone(), sha256: document.sha256.clone(), ready_at })
 }
 

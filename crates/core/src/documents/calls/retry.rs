@@ -16,7 +16,7 @@ impl Op for RetryDocument {
 
     fn authorize(&self, state: &State, caller: &Caller) -> Result<()> {
         let document = access::find(state, self.id, Action::View, caller)?;
-        // Whoever may view a document may also unlock it, which the viewer's prompt does.
+        // Whoever may view a document may also unlock it for themselves, which the viewer's prompt does.
         if self.body.password.is_some() { Ok(()) } else { access::require_handling(document, caller) }
     }
 
@@ -30,7 +30,8 @@ impl Op for RetryDocument {
         if error.code != ConversionErrorCode::Password {
             access::require_handling(document, caller)?;
         }
-        life::retry(state, self.id, self.body.password.clone(), step);
+        let reader = (!access::may_handle(document, caller)).then_some(caller);
+        life::retry(state, self.id, self.body.password.clone(), reader, step);
         Ok(Ran::of(vec![self.id], false))
     }
 

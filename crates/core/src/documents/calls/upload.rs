@@ -3,11 +3,12 @@
 use anteroom_api::{
     MAX_WAIT,
     documents::{self as api, TargetText, Upload},
+    tokens::Grant,
 };
 
 use crate::{
     base::op::gone,
-    documents::{Document, access, leftovers, life, view},
+    documents::{Document, access, leftovers, life, unlocking::Unlocking, view},
     prelude::*,
     targets,
 };
@@ -19,6 +20,19 @@ fn check(upload: &Upload, limits: &Limits) -> Result<()> {
 
 fn authorize_notify(upload: &Upload, caller: &Caller) -> Result<()> {
     targets::authorize(caller, "notify", upload.notify.as_ref().map(TargetText::target))
+}
+
+/// Each new owner gets a share of the converters, so an uploader who could make them up would starve the rest. One
+/// who issues tokens can be any user already.
+fn authorize_group(upload: &Upload, caller: &Caller) -> Result<()> {
+    let group = upload.group_or_default();
+    caller.require(Noun::Documents, &group, Action::Upload)?;
+    let is_own_turn = upload.owner.is_none() || upload.owner.as_ref() == caller.user();
+    if is_own_turn || caller.may(Noun::Documents, &group, Action::Manage) || caller.covers(&Grant::IssueTokens) {
+        return Ok(());
+    }
+    let detail = format!("an owner other than this token's user needs `documents/{group}:manage` or `tokens:issue`");
+    Err(Problem::new(Code::Forbidden, detail).at("owner"))
 }
 
 /// Refuses whatever can be refused without the file, and answers the id to store it under.
@@ -39,7 +53,7 @@ impl Op for BeginUpload {
         if self.is_form && self.upload.group.is_none() {
             caller.require_some(Noun::Documents, Action::Upload)?;
         } else {
-            caller.require(Noun::Documents, &self.upload.group_or_default(), Action::Upload)?;
+            authorize_group(&self.upload, caller)?;
         }
         authorize_notify(&self.upload, caller)
     }
@@ -72,7 +86,7 @@ impl Op for AddDocument {
     }
 
     fn authorize(&self, _: &State, caller: &Caller) -> Result<()> {
-        caller.require(Noun::Documents, &self.upload.group_or_default(), Action::Upload)?;
+        authorize_group(&self.upload, caller)?;
         authorize_notify(&self.upload, caller)
     }
 
@@ -105,7 +119,7 @@ impl Op for AddDocument {
             uploaded_at: step.clock.wall(),
             stage: life::enqueue(state, id, owner.clone(), step),
             owner,
-            password: None,
+            unlocking: Unlocking::default(),
         };
         state.documents.insert_as(id, document, step);
         Ok(Ran::of(vec![id], true))

@@ -9,7 +9,7 @@ mod upload;
 use std::{sync::Arc, time::Duration};
 
 use anteroom_api::{Call, Problem, documents::DeleteDocument};
-pub use reading::{Download, handle as download};
+pub use reading::{Download, FreshPreviews, handle as download};
 pub use upload::{Uploads, handle as upload};
 
 use super::{

@@ -14,14 +14,34 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use super::range::{Asked, Conditions};
 use crate::{
     documents::{Content, unreadable},
-    files::Part,
+    files::{Key, Part},
     http::{
         Admitted, App,
         answer::{self, Response},
-        budget,
+        budget::{self, Budget},
         routes::{self, Answering},
     },
 };
+
+/// How many pages or texts one token may have in the making. Its further ones wait, and other tokens' do not.
+const MAKING_PER_TOKEN: usize = 8;
+/// The memory that one token's pages and texts may take between being made and being sent.
+const SHARE_BYTES: usize = 64 << 20;
+const SHARES: usize = 4;
+/// A budget's smallest unit, which here stands for one page or text.
+const SLOT: usize = 1024;
+
+/// Bounds on what is made on demand. They are not those of uploads, since a slow upload holds its part for long.
+pub struct FreshPreviews {
+    making: Budget,
+    unsent: Budget,
+}
+
+impl Default for FreshPreviews {
+    fn default() -> Self {
+        Self { making: Budget::new(MAKING_PER_TOKEN * SLOT, SHARES), unsent: Budget::new(SHARE_BYTES, SHARES) }
+    }
+}
 
 /// A call whose answer is one of a document's files.
 pub trait Download: Call + Op<Output = Readable> {
@@ -60,7 +80,15 @@ pub fn handle<C: Download>(request: &Admitted<'_>) -> Result<Answering, Problem>
             answer::empty(StatusCode::NOT_MODIFIED)
         } else {
             let source = if document.ready_at.is_some() { Part::Pdf } else { Part::FirstPdf };
-            let content = app.namespaces.documents.content(&engine, id, part, source).await?;
+            let (documents, key) = (&app.namespaces.documents, Key::new(&engine.name, id, part));
+            // The slot is kept until what was made has its room, so that no reader can pile up answers unread.
+            let (_slot, content) = match documents.stored(&key).await? {
+                Some(content) => (None, content),
+                None => {
+                    let slot = app.fresh_previews.making.take(&credential, SLOT).await;
+                    (Some(slot), documents.fresh(&engine, key, source).await?)
+                }
+            };
             send(&app, &credential, content, media_type(part), |size| conditions.asked(&tag, size)).await?
         };
         if response.status() != StatusCode::RANGE_NOT_SATISFIABLE {
@@ -119,7 +147,7 @@ async fn send(
         }
         Content::Made(bytes) => {
             let wanted = range.as_ref().map_or(&bytes[..], |range| &bytes[range.start as usize..range.end as usize]);
-            let room = app.uploads.room.take(credential, wanted.len()).await;
+            let room = app.fresh_previews.unsent.take(credential, wanted.len()).await;
             answer::with_body(StatusCode::OK, media_type, budget::within(wanted.to_vec(), Some(room)))
         }
     };

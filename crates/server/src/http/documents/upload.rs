@@ -22,7 +22,7 @@ use crate::{
     http::{App, answer, body::Incoming, budget::Budget, credentials, line::Line, routes::Answering},
 };
 
-/// The memory that one token's uploads and fresh previews may take. Its further ones wait, and other tokens' do not.
+/// The memory that one token's uploads may take. Its further ones wait, and other tokens' do not.
 const SHARE_BYTES: usize = 64 << 20;
 const SHARES: usize = 4;
 /// What the connection buffers of a body that comes fast.
@@ -30,7 +30,7 @@ const CONNECTION_BYTES: usize = 512 << 10;
 
 pub struct Uploads {
     max_bytes: u64,
-    pub(super) room: Budget,
+    room: Budget,
 }
 
 impl Uploads {
