@@ -5,7 +5,7 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use futures_util::future::try_join_all;
 use jiff::Timestamp;
-use tokio_postgres::{NoTls, Statement};
+use tokio_postgres::{NoTls, Statement, error::SqlState};
 
 use super::anteroom::Queue;
 use super::{Client, Load};
@@ -32,10 +32,12 @@ const TABLE: &str = "
     );
     CREATE INDEX ON jobs (id) WHERE leased_until IS NULL";
 const PUT: &str = "INSERT INTO jobs (payload) SELECT unnest($1::bytea[])";
+/// Counting makes the delete come first. After the claim, it could deadlock on rows that others locked in passing.
 const EXCHANGE: &str = "
-    WITH done AS (DELETE FROM jobs WHERE id = ANY ($1))
+    WITH done AS (DELETE FROM jobs WHERE id = ANY ($1::bigint[]) RETURNING id)
     UPDATE jobs SET attempt = attempt + 1, leased_until = now() + interval '15 minutes'
-    WHERE id = ANY (ARRAY(SELECT id FROM jobs WHERE leased_until IS NULL ORDER BY id LIMIT $2 FOR UPDATE SKIP LOCKED))
+    WHERE (SELECT count(*) FROM done) = cardinality($1)
+      AND id = ANY (ARRAY(SELECT id FROM jobs WHERE leased_until IS NULL ORDER BY id LIMIT $2 FOR UPDATE SKIP LOCKED))
     RETURNING id, payload";
 /// Plans are made once, while the table is empty, and must not be scans for that.
 const SESSION: &str = "SET enable_seqscan = off; SET enable_bitmapscan = off; SET plan_cache_mode = force_generic_plan";
@@ -129,7 +131,12 @@ impl Client for Consumer {
     }
 
     async fn exchange(&mut self, max: usize, ledger: &Ledger) -> Result<usize> {
-        let rows = self.client.query(&self.exchange, &[&self.held, &(max as i64)]).await?;
+        let rows = loop {
+            match self.client.query(&self.exchange, &[&self.held, &(max as i64)]).await {
+                Err(error) if error.code() == Some(&SqlState::T_R_DEADLOCK_DETECTED) => eprintln!("  a deadlock"),
+                outcome => break outcome?,
+            }
+        };
         let now = Timestamp::now();
         self.held.clear();
         for row in &rows {

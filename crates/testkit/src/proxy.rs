@@ -4,7 +4,7 @@ use std::{
     io::{Read, Write},
     net::{Shutdown, TcpListener, TcpStream},
     sync::{
-        Arc, Mutex,
+        Arc, Mutex, OnceLock,
         atomic::{AtomicBool, Ordering::SeqCst},
     },
     thread,
@@ -20,6 +20,7 @@ pub struct Proxy {
 
 #[derive(Default)]
 struct State {
+    target: OnceLock<u16>,
     is_cut: AtomicBool,
     is_dropped: AtomicBool,
     /// The next request that holds this text gets no answer.
@@ -28,12 +29,20 @@ struct State {
 
 impl Proxy {
     pub fn to(target: u16) -> Self {
+        let proxy = Self::to_be_aimed();
+        proxy.aim(target);
+        proxy
+    }
+
+    /// For a server that must be told the proxy's port before its own is known.
+    pub fn to_be_aimed() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let proxy = Self { port: listener.local_addr().unwrap().port(), state: Arc::default() };
         let state = Arc::clone(&proxy.state);
         thread::spawn(move || {
             for client in listener.incoming().flatten().take_while(|_| !state.is_dropped.load(SeqCst)) {
-                let Ok(server) = TcpStream::connect(("127.0.0.1", target)) else { continue };
+                let Some(target) = state.target.get() else { continue };
+                let Ok(server) = TcpStream::connect(("127.0.0.1", *target)) else { continue };
                 let ends = Arc::new((client, server, AtomicBool::new(false)));
                 for is_request in [true, false] {
                     let (state, ends) = (Arc::clone(&state), Arc::clone(&ends));
@@ -42,6 +51,10 @@ impl Proxy {
             }
         });
         proxy
+    }
+
+    pub fn aim(&self, target: u16) {
+        self.state.target.set(target).unwrap();
     }
 
     pub fn port(&self) -> u16 {

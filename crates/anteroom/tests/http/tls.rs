@@ -12,10 +12,10 @@ use tempfile::TempDir;
 use crate::support::*;
 
 /// An authority, and the certificates `first` and `second` that it has signed for localhost.
-struct Certificates(TempDir);
+pub struct Certificates(TempDir);
 
 impl Certificates {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let script = "new() { name=$1; shift; openssl req -x509 -nodes -days 1 -subj /CN=$name -keyout $name.key \
                 -out $name.pem \"$@\"; }
             leaf='-CA authority.pem -CAkey authority.key -addext subjectAltName=DNS:localhost \
@@ -30,11 +30,11 @@ impl Certificates {
         Self(folder)
     }
 
-    fn path(&self, name: &str) -> String {
+    pub fn path(&self, name: &str) -> String {
         self.0.path().join(name).to_str().unwrap().to_owned()
     }
 
-    fn launch(&self, certificate: &str, key: &str) -> Launch {
+    pub fn launch(&self, certificate: &str, key: &str) -> Launch {
         Launch::new(BINARY).flags(&["--tls-cert", &self.path(certificate), "--tls-key", &self.path(key)])
     }
 
@@ -42,7 +42,7 @@ impl Certificates {
         self.launch("served.pem", "served.key").without_admin_token().start()
     }
 
-    fn curl(&self, server: &Server, paths: &[&str]) -> Command {
+    pub fn curl(&self, server: &Server, paths: &[&str]) -> Command {
         let mut curl = Command::new("curl");
         curl.args(["-sS", "--fail", "--noproxy", "*", "--cacert", &self.path("authority.pem")]);
         curl.args(["--oauth2-bearer", &server.admin_token()]);

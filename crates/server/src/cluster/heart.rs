@@ -131,6 +131,7 @@ impl Heart {
         self.meet(echo.nodes, sent);
         if self.placement != Some(echo.placement) {
             let rows = self.pulse.namespaces(self.view.lease.as_deref())?;
+            self.store.forget_all_but(&rows);
             self.view.namespaces = Arc::new(rows.into_iter().map(|row| (row.name.clone(), row)).collect());
             self.placement = Some(echo.placement);
         }

@@ -11,7 +11,7 @@ mod tls;
 mod url;
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     error::Error,
     sync::{
         Arc,
@@ -54,6 +54,12 @@ impl PostgresStore {
         let pool = Pool::new(url::parse(url).map_err(StoreError::Url)?, connections, pool::PATIENCE);
         schema::prepare(&pool)?;
         Ok(Self(Arc::new(Database { pool, heads: Mutex::default(), losses: AtomicU64::new(0) })))
+    }
+
+    /// Forgets the heads of namespaces that have been deleted.
+    pub fn forget_all_but(&self, existing: &[NamespaceRow]) {
+        let ids: HashSet<_> = existing.iter().map(|row| row.id).collect();
+        self.0.heads.lock().retain(|id, _| ids.contains(id));
     }
 
     /// How often a load found less than the database had confirmed.

@@ -1,7 +1,10 @@
 //! Any node serves any request.
 
 use super::*;
-use crate::mailboxes::line::{Line, TRANSPORTS};
+use crate::{
+    mailboxes::line::{Line, TRANSPORTS},
+    tls::Certificates,
+};
 
 #[test]
 #[ignore = "needs PostgreSQL"]
@@ -86,4 +89,24 @@ fn a_node_that_stops_answers_the_waits_that_it_forwards_and_disturbs_no_others()
     assert!(cluster.nodes[0].terminate().success());
     assert_eq!(staying.job(&job)["state"], "running");
     assert_eq!(staying.list("/v1/nodes").len(), 1);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL, openssl and curl"]
+fn nodes_that_serve_tls_forward_only_to_a_certificate_that_they_trust() {
+    let (database, certificates) = (Database::new(), Certificates::new());
+    let launch = certificates.launch("first.pem", "first.key").flags(&["--node-lease", LONG_LEASE]);
+    let launch = launch.on_database(&database.url());
+    let get = |node: &Server| certificates.curl(node, &["/v1/queues"]).output().unwrap();
+    let line = Proxy::to_be_aimed();
+    let owner = launch.clone().flags(&["--advertise", &format!("https://localhost:{}", line.port())]).start();
+    line.aim(owner.url().rsplit(':').next().unwrap().parse().unwrap());
+    assert!(get(&owner).status.success());
+    assert!(get(&launch.clone().env("SSL_CERT_FILE", &certificates.path("authority.pem")).start()).status.success());
+
+    let wary = launch.start();
+    let mut refused = certificates.curl(&wary, &["/v1/queues"]).stderr(std::process::Stdio::null()).spawn().unwrap();
+    until("it has refused the owner", || wary.log().contains("UnknownIssuer"));
+    drop(wary);
+    assert!(!refused.wait().unwrap().success());
 }
