@@ -40,6 +40,11 @@ impl Turns {
         Self { accounts: (0..ACCOUNTS).map(|_| Account::default()).collect(), hasher: RandomState::default() }
     }
 
+    /// The admin token has an account for each namespace, so that one whose store hangs holds up no other.
+    fn place(&self, engine: &Arc<Engine>, credential: &Credential) -> usize {
+        self.hasher.hash_one((Arc::as_ptr(engine).addr(), credential)) as usize % ACCOUNTS
+    }
+
     /// Does `work` once it is this token's turn, and charges it the time, and that of storing `bytes`.
     pub async fn take<T>(
         &self,
@@ -48,7 +53,7 @@ impl Turns {
         bytes: usize,
         work: impl FnOnce() -> T,
     ) -> T {
-        let place = self.hasher.hash_one(credential) as usize % ACCOUNTS;
+        let place = self.place(engine, credential);
         let account = &self.accounts[place];
         if account.is_spent() || account.line.try_lock().is_err() {
             Box::pin(account.await_turn(engine)).await;
@@ -90,14 +95,27 @@ impl Account {
 mod tests {
     use anteroom_api::Id;
     use anteroom_core::TokenHash;
+    use futures_util::FutureExt;
 
     use super::*;
+
+    #[tokio::test]
+    async fn the_admin_s_line_in_one_namespace_does_not_hold_up_another() {
+        let [(stuck, _, _one), (well, _, _other)] = [(); 2].map(|()| crate::engine::tests::start());
+        let admin = &Credential::Admin;
+        // Any two may share an account by chance.
+        let turns = (0..9).map(|_| Turns::new()).find(|turns| turns.place(&stuck, admin) != turns.place(&well, admin));
+        let turns = turns.unwrap();
+        let _first_in_line = turns.accounts[turns.place(&stuck, admin)].line.try_lock().unwrap();
+        assert!(turns.take(&stuck, admin, 0, || ()).now_or_never().is_none());
+        assert!(turns.take(&well, admin, 0, || ()).now_or_never().is_some());
+    }
 
     #[tokio::test]
     async fn a_late_request_passes_a_flood_that_came_first_and_the_flood_keeps_its_order() {
         let (engine, _, _folder) = crate::engine::tests::start();
         let (turns, served) = (Arc::new(Turns::new()), Arc::new(parking_lot::Mutex::new(Vec::new())));
-        let account_of = |credential: &Credential| turns.hasher.hash_one(credential) as usize % ACCOUNTS;
+        let account_of = |credential: &Credential| turns.place(&engine, credential);
         let token = |id| Credential::Token { id: Id(id), hash: TokenHash::of("other"), in_url: false };
         let flooded = account_of(&Credential::Admin);
         let other = (0..).map(token).find(|other| account_of(other) != flooded).unwrap();
