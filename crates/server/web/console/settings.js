@@ -27,7 +27,11 @@ const SETTINGS = {
     { name: "rate.per", type: "duration", help: "That period" },
     { name: "keep_done", type: "duration", help: "How long done and cancelled jobs stay" },
     NOTIFY,
-    { name: "webhook.url", type: "text", help: "The server posts each payload here" },
+    {
+      name: "webhook.url",
+      type: "text",
+      help: "Gets each payload. Another origin drops its headers, and none its secret too",
+    },
   ],
   mailboxes: [
     { name: "max_depth", type: "count", help: "The most unacknowledged messages" },
@@ -87,10 +91,13 @@ function written({ name, type }, text, object) {
 function changes(settings, given, object) {
   /** @type {Record<string, unknown>} */
   const body = {};
-  for (const setting of settings.filter((setting) => given[setting.name] !== read(setting, object))) {
+  for (const setting of settings.filter((setting) => given[setting.name] !== read(setting, object).trim())) {
     const [outer, inner] = setting.name.split(".");
     const parts = settings.filter(({ name }) => name.startsWith(`${outer}.`));
     const values = parts.map((part) => [part.name.split(".")[1], written(part, given[part.name], object)]);
+    if (outer === "rate" && values.filter(([, value]) => value === null).length === 1) {
+      throw new Error("A rate needs both its max and its period. Empty both to lift it");
+    }
     if (!inner) body[outer] = written(setting, given[outer], object);
     else body[outer] = values.some(([, value]) => value !== null) ? Object.fromEntries(values) : null;
   }

@@ -56,6 +56,7 @@ export async function queues(kit) {
     "queues/reports/jobs",
     Array.from({ length: 30 }, () => ({ group: "acme" })),
   );
+  await call("PUT", "queues/reports", { notify: { queue: "ends in a space " } });
   const { page, main, dialog, errors, sees, shows, follow, press, confirm, visit } = await operator(kit);
   await sees("It has 1 dead job.");
   await sees("No worker is connected to the queue.");
@@ -69,6 +70,8 @@ export async function queues(kit) {
 
   await press("Edit settings");
   await dialog.getByLabel("Rate max").fill("5");
+  await press("Save", dialog);
+  await dialog.getByText("A rate needs both").waitFor();
   await dialog.getByLabel("Rate per").fill("soon");
   await press("Save", dialog);
   await dialog
@@ -78,7 +81,8 @@ export async function queues(kit) {
   assert.match(errors.splice(0).join(), /422/);
   await dialog.getByLabel("Rate per").fill("1m");
   await confirm("Save");
-  const { rate, paused } = await call("GET", "queues/reports");
+  const { rate, paused, notify } = await call("GET", "queues/reports");
+  assert.equal(notify.queue, "ends in a space ", "a field that nobody touched was changed");
   assert.deepEqual({ rate, paused }, { rate: { max: 5, per: "1m" }, paused: true });
 
   // From here on by keyboard alone.
@@ -98,6 +102,15 @@ export async function queues(kit) {
   for (const key of ["Enter", "Tab", "Enter"]) await page.keyboard.press(key);
   await sees(/^Cancelled$/);
 
+  await call("POST", "queues/mail/jobs", {});
+  await call("POST", `leases/${(await call("POST", "queues/mail/claim")).jobs[0].lease}/fail`, { retry: false });
+  await visit("#/queues/mail?state=dead", "mail");
+  await press("Retry all");
+  await confirm("Retry them");
+  await sees("No job matches");
+  assert.equal((await call("GET", "queues/mail")).counts.ready, 1);
+
+  await call("PUT", "queues/reports", { notify: null });
   await visit("#/queues/reports?state=ready", "reports");
   await press("Cancel all");
   await confirm("Cancel them");
@@ -209,6 +222,10 @@ export async function access(kit) {
   assert.equal(await ada.main.getByRole("button").count(), 0);
   assert.deepEqual(ada.errors, []);
 
+  await admin.press("Edit");
+  await admin.dialog.getByLabel("Grants").fill("mailboxes/door:read\nmetrics");
+  await admin.confirm("Save");
+  assert.deepEqual((await call("GET", "tokens")).items[0].grants, ["mailboxes/door:read", "metrics"]);
   await admin.press("Revoke");
   await admin.confirm("Revoke the token");
   await ada.sees("expired or been revoked");
