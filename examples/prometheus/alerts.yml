@@ -23,7 +23,9 @@ groups:
           summary: "Records take {{ $value | humanizePercentage }} of the memory budget, even with history trimmed"
 
       - alert: AnteroomNoWorker
-        expr: anteroom_line_waiting_for{kind="queues", code="no_worker"} == 1
+        expr: |
+          anteroom_line_concern{kind="queues", code="stalled"}
+            unless ignoring (code) anteroom_line_waiting_for{code="paused"}
         for: 5m
         labels: { severity: page }
         annotations:
@@ -58,6 +60,20 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "{{ $labels.name }} is close to its limit"
+
+      # Take the filter away if every mailbox matters, and there are no more than 4,000.
+      - alert: AnteroomUnwatchedLines
+        expr: anteroom_unwatched_lines{kind!="mailboxes"} > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "These alerts miss {{ $value }} {{ $labels.kind }} of namespace {{ $labels.namespace }}"
+
+      - alert: AnteroomUnwatchedNamespaces
+        expr: anteroom_namespaces > 200
+        labels: { severity: warning }
+        annotations:
+          summary: "One scrape covers 200 of {{ $value }} namespaces: scrape the others with tokens of their own"
 
       - alert: AnteroomResourceOutOfService
         expr: anteroom_line_items{kind="pools", state="disabled"} > 0

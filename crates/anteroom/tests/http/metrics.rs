@@ -76,6 +76,29 @@ fn more_mailboxes_bring_no_more_series() {
 }
 
 #[test]
+fn a_queue_in_trouble_is_named_past_the_limit_and_what_is_not_looked_at_is_counted() {
+    let server = serve(&[]);
+    let admin = server.admin();
+    for number in 0..=100 {
+        admin.post(&format!("/v1/queues/calm-{number}/jobs"), json!({"delay": "1h"})).expect(201);
+    }
+    admin.put_job("lonely", json!(1));
+    for batch in 0..5 {
+        let messages = (0..1000).map(|number| json!({"mailbox": format!("home-{batch}-{number}")}));
+        admin.post("/v1/messages", messages.collect()).expect(201);
+    }
+    let metrics = scrape(&admin);
+    for line in [
+        r#"anteroom_line_concern{namespace="default",kind="queues",name="lonely",code="stalled"} 1"#,
+        r#"anteroom_unnamed_lines{namespace="default",kind="queues"} 1"#,
+        r#"anteroom_unwatched_lines{namespace="default",kind="queues"} 0"#,
+        r#"anteroom_unwatched_lines{namespace="default",kind="mailboxes"} 900"#,
+    ] {
+        assert!(metrics.lines().any(|own| own.trim_end_matches(".0") == line), "no {line} in\n{metrics}");
+    }
+}
+
+#[test]
 #[ignore = "needs promtool"]
 fn promtool_accepts_the_metrics_and_the_alerts_use_only_those() {
     let metrics = scrape(&busy_server().admin());

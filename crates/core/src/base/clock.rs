@@ -2,7 +2,7 @@
 
 use std::ops::Add;
 
-use anteroom_api::{Duration, Timestamp};
+use anteroom_api::{Duration, Id, Timestamp};
 use minicbor::{Decode, Encode};
 use serde::{Deserialize, Serialize};
 
@@ -85,4 +85,9 @@ impl Clock {
     pub fn shown(&self, moment: Steady) -> Timestamp {
         Timestamp(moment.0.saturating_add(self.skew_micros / 1000))
     }
+}
+
+/// Ids count microseconds, so a record need not store when it was made.
+pub fn made_at(record: Id) -> Timestamp {
+    Timestamp((record.0 / 1000) as i64)
 }

@@ -19,7 +19,7 @@ pub mod table;
 pub mod topics;
 pub mod waiters;
 
-pub use clock::{Clock, Steady};
+pub use clock::{Clock, Steady, made_at};
 pub use deadlines::{Alarms, Due};
 pub use draft::Draft;
 pub use limits::Limits;

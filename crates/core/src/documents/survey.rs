@@ -127,10 +127,10 @@ pub fn find_by_text(state: &State, text: &Tag, caller: &Caller) -> Vec<Found> {
             break;
         }
     }
-    let mut all = tags_from(&catalogue.by_group, text, FoundKind::DocumentGroup);
-    all.retain(|group| caller.may(Noun::Documents, &group.text, Action::View));
+    let may_view = |group: &str| caller.may(Noun::Documents, group, Action::View);
+    let mut all = tags_from(&catalogue.by_group, text, FoundKind::DocumentGroup, may_view);
     if access::require_managing_all(caller).is_ok() {
-        all.extend(tags_from(&catalogue.by_owner, text, FoundKind::DocumentOwner));
+        all.extend(tags_from(&catalogue.by_owner, text, FoundKind::DocumentOwner, |_| true));
     }
     all.extend(ids.into_iter().map(|id| found(state, id)));
     all

@@ -1,13 +1,13 @@
 //! The message record, and the indexes over messages.
 
-use anteroom_api::{Id, Json, Name, Tag, Timestamp, mailboxes::MessageState};
+use anteroom_api::{Id, Json, Name, Tag, mailboxes::MessageState};
 use minicbor::{Decode, Encode};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::life;
 use crate::{
-    base::{Clock, Due, EndTime, Map, Owner, Record, Roster, Sorted, Steady, Step, meters::Event},
+    base::{Clock, Due, EndTime, Map, Owner, Record, Roster, Sorted, Steady, Step, made_at, meters::Event},
     log::Blob,
     state::State,
     subject::Subject,
@@ -127,11 +127,6 @@ impl Mailboxes {
     }
 }
 
-/// Ids count microseconds, so a message need not store its time.
-pub fn sent_at(message: Id) -> Timestamp {
-    Timestamp((message.0 / 1000) as i64)
-}
-
 pub fn is_unacknowledged(state: usize) -> bool {
     state == MessageState::Queued as usize || state == MessageState::Delivered as usize
 }
@@ -164,7 +159,7 @@ impl Record for Message {
     fn event(&self, id: Id, _: Option<usize>, clock: &Clock) -> Option<Event> {
         match self.state {
             MessageState::Queued => Some(Event::Arrived),
-            MessageState::Delivered => Some(Event::Started { waited: clock.wall().since(sent_at(id)) }),
+            MessageState::Delivered => Some(Event::Started { waited: clock.wall().since(made_at(id)) }),
             MessageState::Acked => Some(Event::Succeeded),
             MessageState::Failed | MessageState::Expired => Some(Event::Failed),
             MessageState::Cancelled | MessageState::Replaced => None,

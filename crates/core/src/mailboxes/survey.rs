@@ -6,14 +6,9 @@ use anteroom_api::{
     monitoring::{ConcernCode, Condition, Found, FoundKind},
 };
 
-use super::{
-    access::find_message,
-    message::{is_unacknowledged, sent_at},
-    presence, settings,
-    waiting_for::waiting_for,
-};
+use super::{access::find_message, message::is_unacknowledged, presence, settings, waiting_for::waiting_for};
 use crate::{
-    base::{list::names_matching, meters::Level},
+    base::{list::names_matching, made_at, meters::Level},
     monitoring::{Lines, Survey, counted, word_counts},
     prelude::*,
 };
@@ -68,7 +63,7 @@ impl Lines for MailboxLines {
 
     fn level(&self, state: &State, name: &Name) -> Level {
         let count = |wanted| state.messages.index().count(name, wanted);
-        Level { waiting: count(Queued), active: count(Delivered), waiting_since: oldest(state, name).map(sent_at) }
+        Level { waiting: count(Queued), active: count(Delivered), waiting_since: oldest(state, name).map(made_at) }
     }
 
     fn survey(&self, state: &State, name: &Name, step: &Step) -> Survey {

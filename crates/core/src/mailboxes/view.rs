@@ -5,9 +5,9 @@ use anteroom_api::{
     mailboxes::{Mailbox, Message},
 };
 
-use super::{message::sent_at, presence, settings, waiting_for::waiting_for};
+use super::{presence, settings, waiting_for::waiting_for};
 use crate::{
-    base::{Draft, Step},
+    base::{Draft, Step, made_at},
     state::State,
 };
 
@@ -35,7 +35,7 @@ pub fn message(state: &State, id: Id, step: &Step) -> Option<Message> {
 
 /// A message with since when and why it waits. The answers to sending go without, since they come by the thousand.
 pub fn explained(state: &State, message: Message, step: &Step) -> Message {
-    Message { sent_at: Some(sent_at(message.id)), waiting_for: waiting_for(state, message.id, step), ..message }
+    Message { sent_at: Some(made_at(message.id)), waiting_for: waiting_for(state, message.id, step), ..message }
 }
 
 /// Where the messages of an answer are.

@@ -10,7 +10,11 @@ use anteroom_api::{
 
 use super::Survey;
 use crate::{
-    base::{Sorted, Step, list::narrowed, meters::Level},
+    base::{
+        Sorted, Step,
+        list::{SCAN, narrowed},
+        meters::Level,
+    },
     documents, mailboxes, pools, queues,
     state::State,
     subject::Subject,
@@ -93,11 +97,12 @@ pub fn word_counts<S: Display + Copy>(states: &[S], count: impl Fn(S) -> u64) ->
     states.iter().map(|state| (state.to_string(), count(*state))).collect()
 }
 
-/// The first few tags of an index that start with `text`, each as `kind` with its number of entries.
+/// The first few tags of an index that start with `text` and are shown, each as `kind` with its number of entries.
 pub fn tags_from<T: Ord + Clone + Deref<Target = str>>(
     index: &Sorted<(T, Id)>,
     text: &Tag,
     kind: FoundKind,
+    is_shown: impl Fn(&str) -> bool,
 ) -> Vec<Found> {
     let matching =
         |entry: Option<(&(T, Id), &())>| entry.map(|((tag, _), ())| tag.clone()).filter(|tag| tag.starts_with(&**text));
@@ -107,5 +112,5 @@ pub fn tags_from<T: Ord + Clone + Deref<Target = str>>(
         let count = index.rank(&(tag.clone(), Id(u64::MAX))) - index.rank(&(tag.clone(), Id(0)));
         Found { count: Some(count as u64), ..Found::new(kind, &*tag) }
     };
-    tags.take(FOUND_PER_LINE).map(found).collect()
+    tags.take(SCAN).filter(|tag| is_shown(tag)).take(FOUND_PER_LINE).map(found).collect()
 }

@@ -77,6 +77,15 @@ pub fn of(kind: LineKind, state: &State, name: &Name, step: &Step) -> Standing {
     }
 }
 
+/// Whether somebody should be told. A pause or a device that is switched off is a choice, and what was given up is past.
+pub fn is_troubled(line: &Standing) -> bool {
+    let cause = line.waiting_for.as_ref().map(|cause| cause.code);
+    line.concerns.iter().any(|concern| match concern.code {
+        ConcernCode::Stalled => !matches!(cause, Some(WaitCode::Paused | WaitCode::ReaderOffline)),
+        code => code != ConcernCode::GivenUp,
+    })
+}
+
 fn recent_flow(samples: &[Sample]) -> Flow {
     let sum = |count: fn(&Flow) -> u64| samples.iter().rev().take(RECENT_SAMPLES).map(|at| count(&at.flow)).sum();
     Flow {

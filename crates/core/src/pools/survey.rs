@@ -103,7 +103,7 @@ impl Lines for PoolLines {
 
     fn find_in(&self, state: &State, name: &Name, text: &Tag) -> Vec<Found> {
         let Some((id, line)) = pool::named(state, name).zip(line(state, name)) else { return Vec::new() };
-        let mut found = tags_from(&line.by_user, text, FoundKind::User);
+        let mut found = tags_from(&line.by_user, text, FoundKind::User, |_| true);
         let keyed = line.by_key.skipping(|(key, _)| key < text).take_while(|((key, _), _)| key == text);
         let ticket = |id: Id| Found::new(FoundKind::Ticket, text).record(id, state.tickets[id].state());
         found.extend(keyed.take(FOUND_PER_LINE).map(|(_, id)| ticket(*id)));

@@ -38,7 +38,7 @@ pub fn waiting_for(state: &State, id: Id, clock: &Clock) -> Option<Box<WaitingFo
         let limit = counted(state.pools.get(ticket.pool)?.settings.per_user()?.into(), "resource");
         (WaitCode::PerUser, format!("It would give its user more than the {limit} that `per_user` allows."))
     } else if free >= wanted {
-        (WaitCode::EarlierTicket, "What is free is kept for an earlier request for several resources.".to_owned())
+        (WaitCode::EarlierTicket, "What it could have is kept for an earlier request for several resources.".to_owned())
     } else if free + cleaning >= wanted && (taken == 0 || place < cleaning) {
         (WaitCode::Cleanup, format!("A resource that fits it is being cleaned. {}", ahead(place, "ticket")))
     } else {

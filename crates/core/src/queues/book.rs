@@ -65,6 +65,8 @@ pub struct Book {
     pub by_group: Sorted<(Tag, Id)>,
     /// A moving average of recent attempts.
     pub mean_run_micros: Option<i64>,
+    /// When a worker last completed or failed a job.
+    pub reported_at: Option<i64>,
 }
 
 impl Book {

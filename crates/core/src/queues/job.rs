@@ -9,7 +9,7 @@ use serde_with::skip_serializing_none;
 
 use super::{book::Books, life};
 use crate::{
-    base::{Clock, Due, EndTime, Owner, Record, Steady, Step, meters::Event},
+    base::{Clock, Due, EndTime, Owner, Record, Steady, Step, made_at, meters::Event},
     log::Blob,
     state::State,
     subject::Subject,
@@ -171,6 +171,11 @@ impl Run {
 }
 
 impl Job {
+    /// A job that was put with a time in the past has not waited since then.
+    pub fn ready_since(&self, id: Id) -> Timestamp {
+        self.due.max(made_at(id))
+    }
+
     pub fn state(&self) -> JobState {
         match &self.stage {
             Stage::Scheduled => JobState::Scheduled,
@@ -245,11 +250,11 @@ impl Record for Job {
         self.state() as usize
     }
 
-    fn event(&self, _: Id, before: Option<usize>, clock: &Clock) -> Option<Event> {
+    fn event(&self, id: Id, before: Option<usize>, clock: &Clock) -> Option<Event> {
         let Some(before) = before else { return Some(Event::Arrived) };
         let has_failed = matches!(self.lease_end, Some(LeaseEnd::Failed | LeaseEnd::Lost | LeaseEnd::TimedOut));
         match self.state() {
-            JobState::Running => Some(Event::Started { waited: clock.wall().since(self.due) }),
+            JobState::Running => Some(Event::Started { waited: clock.wall().since(self.ready_since(id)) }),
             JobState::Done => Some(Event::Succeeded),
             _ => (before == JobState::Running as usize && has_failed).then_some(Event::Failed),
         }

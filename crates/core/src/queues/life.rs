@@ -116,7 +116,7 @@ pub fn fail(state: &mut State, id: Id, how: LeaseEnd, error: &str, retry: Retry,
         None
     };
     let Some(delay) = delay else { return end(state, id, JobState::Dead, step, record) };
-    note_run(state, job.class.queue, job.run().and_then(|run| run.started_micros), step);
+    note_run(state, job.class.queue, job.run().and_then(|run| run.started_micros), how == LeaseEnd::Failed, step);
     let (due, now) = (step.clock.due_in(delay), step.clock.wall());
     state.jobs.update(id, step, |job| {
         record(job);
@@ -191,15 +191,16 @@ pub fn discard(state: &mut State, id: Id, step: &mut Step) {
 /// The one way in which a job ends. `finish` makes the last changes, and gives the result.
 fn end(state: &mut State, id: Id, ending: JobState, step: &mut Step, finish: impl FnOnce(&mut Job) -> Option<Blob>) {
     let at = EndTime::now(&step.clock);
-    let (class, owner, started_micros) = state.jobs.update(id, step, |job| {
+    let (class, owner, started_micros, is_reported) = state.jobs.update(id, step, |job| {
         // A dead job that is cancelled has told its owner already.
         let owner = job.owner().filter(|_| job.end().is_none());
         let started_micros = job.run().and_then(|run| run.started_micros).filter(|_| ending != JobState::Cancelled);
         let result = finish(job);
         job.stage = Stage::Ended(Box::new(End { state: ending, at, result }));
-        (job.class.clone(), owner, started_micros)
+        let is_reported = ending == JobState::Done || job.lease_end == Some(LeaseEnd::Failed);
+        (job.class.clone(), owner, started_micros, is_reported)
     });
-    note_run(state, class.queue, started_micros, step);
+    note_run(state, class.queue, started_micros, is_reported, step);
     if let Some(queue) = state.queues.get(class.queue)
         && let Some(target) = queue.settings.notify.clone().filter(|_| !class.is_event)
     {
@@ -213,8 +214,12 @@ fn end(state: &mut State, id: Id, ending: JobState, step: &mut Step, finish: imp
     }
 }
 
-fn note_run(state: &mut State, queue: Id, started_micros: Option<i64>, step: &Step) {
+fn note_run(state: &mut State, queue: Id, started_micros: Option<i64>, is_reported: bool, step: &Step) {
     if let Some(started) = started_micros {
-        state.jobs.index_mut().open(queue).note_run(step.clock.steady_micros() - started);
+        let (book, now) = (state.jobs.index_mut().open(queue), step.clock.steady_micros());
+        book.note_run(now - started);
+        if is_reported {
+            book.reported_at = Some(now);
+        }
     }
 }

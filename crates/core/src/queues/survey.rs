@@ -1,8 +1,8 @@
 //! Queues as monitoring sees them.
 
 use anteroom_api::{
-    Name, Pattern, Tag,
-    monitoring::{ConcernCode, Condition, Found, FoundKind},
+    Name, Pattern, Tag, WaitCode, WaitingFor,
+    monitoring::{Concern, ConcernCode, Condition, Found, FoundKind},
     queues::JobState::{self, *},
 };
 
@@ -25,7 +25,16 @@ fn book<'a>(state: &'a State, name: &Name) -> Option<&'a Book> {
 }
 
 pub fn oldest(state: &State, book: &Book) -> Option<Id> {
-    book.ids(Some(Ready), None).take(OLDEST_CANDIDATES).min_by_key(|id| state.jobs[*id].due)
+    book.ids(Some(Ready), None).take(OLDEST_CANDIDATES).min_by_key(|id| state.jobs[*id].ready_since(*id))
+}
+
+/// The lack of a worker, where the oldest job hides it by waiting for another job.
+fn hidden_stall(state: &State, book: &Book, oldest: &WaitingFor, step: &Step) -> Option<Concern> {
+    if !matches!(oldest.code, WaitCode::EarlierStep | WaitCode::OrderKey | WaitCode::RunsAlone) {
+        return None;
+    }
+    let next = waiting_for(state, book.shares.next(None, 0, step.clock.steady_micros())?, step)?;
+    (next.code == WaitCode::NoWorker).then_some(Concern { code: ConcernCode::Stalled, sentence: next.sentence })
 }
 
 /// Of all queues that callers can see.
@@ -75,7 +84,7 @@ impl Lines for QueueLines {
 
     fn level(&self, state: &State, name: &Name) -> Level {
         let Some(book) = book(state, name) else { return Level::default() };
-        let waiting_since = oldest(state, book).map(|id| state.jobs[id].due);
+        let waiting_since = oldest(state, book).map(|id| state.jobs[id].ready_since(id));
         Level { waiting: book.count(Ready), active: book.count(Running), waiting_since }
     }
 
@@ -88,6 +97,7 @@ impl Lines for QueueLines {
             waiting_for: oldest(state, book).and_then(|job| waiting_for(state, job, step)),
             concerns: Vec::new(),
         };
+        survey.concerns.extend(survey.waiting_for.as_ref().and_then(|oldest| hidden_stall(state, book, oldest, step)));
         let dead = book.count(Dead);
         survey.concern_if(dead > 0, ConcernCode::GivenUp, || format!("It has {}.", counted(dead, "dead job")));
         survey
@@ -105,6 +115,6 @@ impl Lines for QueueLines {
         let ordered = book.chains.get(text).into_iter().flat_map(|chain| chain.members.keys().take(FOUND_PER_LINE));
         let jobs = keyed.chain(ordered.map(|id| (text, *id)));
         let jobs = jobs.map(|(key, id)| Found::new(FoundKind::Job, key).record(id, state.jobs[id].state()));
-        tags_from(&book.by_group, text, FoundKind::Group).into_iter().chain(jobs).collect()
+        tags_from(&book.by_group, text, FoundKind::Group, |_| true).into_iter().chain(jobs).collect()
     }
 }

@@ -1,6 +1,6 @@
 //! Why a job still waits. Of several causes, the one that has to go first is named.
 
-use anteroom_api::{Id, WaitCode, WaitingFor, parse::shorten, queues::JobState};
+use anteroom_api::{Duration, Id, WaitCode, WaitingFor, parse::shorten, queues::JobState};
 
 use super::{
     book::Book,
@@ -16,7 +16,7 @@ use crate::{
     subject::Subject,
 };
 
-/// A worker that took a job this recently is taken to be between two calls.
+/// A worker that took or ended a job this recently is taken to be between two calls.
 const WORKER_GRACE_MICROS: i64 = 10_000_000;
 const ERROR_BYTES: usize = 200;
 
@@ -92,13 +92,19 @@ fn limit(state: &State, job: &Job, book: &Book, settings: &Settings, step: &Step
 
 fn worker(job: &Job, book: &Book, settings: &Settings, step: &Step) -> Box<WaitingFor> {
     let running = book.count(JobState::Running);
-    let has_just_taken = book.shares.served_at.is_some_and(|at| step.clock.steady_micros() - at < WORKER_GRACE_MICROS);
+    let silence = book.shares.served_at.max(book.reported_at).map(|at| step.clock.steady_micros() - at);
+    let was_just_here = silence.is_some_and(|micros| micros < WORKER_GRACE_MICROS);
     let is_asking = step.topics.count(&Topic::Of(Subject::Queue(job.class.queue))) > 0;
-    let sentence = match running {
+    let sentence = match (running, silence) {
         _ if settings.webhook.is_some() => "The server's webhook sender is busy with other jobs.".to_owned(),
-        1.. => format!("The workers are busy with {}.", counted(running, "other job")),
-        0 if has_just_taken || is_asking => "A worker was here just now, and has not asked for it yet.".to_owned(),
-        0 => return WaitingFor::new(WaitCode::NoWorker, "No worker is connected to the queue."),
+        // A worker that has died without a lease looks busy until its job's timeout.
+        (1.., Some(micros @ WORKER_GRACE_MICROS..)) => {
+            let (jobs, silence) = (counted(running, "other job"), Duration::secs(micros as u64 / 1_000_000));
+            format!("The workers are busy with {jobs}, or gone: none has taken or ended a job for {silence}.")
+        }
+        (1.., _) => format!("The workers are busy with {}.", counted(running, "other job")),
+        _ if was_just_here || is_asking => "A worker was here just now, and has not asked for it yet.".to_owned(),
+        _ => return WaitingFor::new(WaitCode::NoWorker, "No worker is connected to the queue."),
     };
     WaitingFor::new(WaitCode::WorkersBusy, sentence)
 }

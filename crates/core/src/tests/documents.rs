@@ -428,3 +428,12 @@ fn documents_are_counted_and_found_as_documents_and_not_as_jobs() {
     }
     assert_eq!(world.acting_as(stranger, |world| world.get("/v1/overview?kind=documents"))["items"], json!([]));
 }
+
+#[test]
+fn a_search_finds_a_token_s_own_group_behind_many_that_it_may_not_see() {
+    let mut world = World::new();
+    (10..30).for_each(|number| drop(world.upload(&format!("name=a.txt&group=team-{number}"))));
+    let viewer = world.token("ada", &["documents/team-29:view"]);
+    let found = world.acting_as(viewer, |world| world.get("/v1/search?text=team"));
+    assert_eq!(each(&found["items"], "text"), json!(["team-29"]));
+}

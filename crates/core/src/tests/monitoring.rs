@@ -173,3 +173,23 @@ fn a_resource_s_use_shows_who_had_it_in_the_period() {
     let all = world.get("/v1/pools/p/usage?since=2026-12-31T00:00Z");
     assert_eq!(each(&all["resources"][0]["holds"], "user"), json!(["ada", "bob", "cy"]));
 }
+
+#[test]
+fn a_job_that_is_behind_another_does_not_hide_that_the_queue_has_no_worker() {
+    let mut world = World::new();
+    world.ok("POST /v1/queues/q/jobs", json!([{"order_key": "k", "delay": "1h"}, {"order_key": "k"}]));
+    assert_eq!(concerns(&mut world, "queues"), json!({}));
+    world.put("q", json!({}));
+    assert_eq!(concerns(&mut world, "queues"), json!({"q": ["stalled"]}));
+}
+
+#[test]
+fn a_job_with_a_time_in_the_past_has_waited_only_since_it_was_put() {
+    let mut world = World::new();
+    world.ok("POST /v1/queues/q/jobs", json!([{"at": "2020-01-01T00:00Z"}, {"at": "2020-01-01T00:00Z"}]));
+    world.pass("2s");
+    world.claim("q", json!({}));
+    let sample = samples(&mut world, "kind=queues")[0].take();
+    assert_eq!(json!([sample["mean_wait"], sample["oldest_wait"]]), json!([2.0, 2.0]));
+    assert_eq!(concerns(&mut world, "queues"), json!({}));
+}

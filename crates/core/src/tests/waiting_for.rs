@@ -211,3 +211,19 @@ fn a_silent_waiter_is_told_that_it_is_passed_over() {
     world.pass("2m");
     waits(&mut world, &silent, "client_silent", "since 2027-01-01T00:01:00.000Z");
 }
+
+#[test]
+fn a_worker_that_ends_a_long_job_is_still_there_and_one_that_lets_it_time_out_is_not() {
+    let mut world = World::new();
+    let [.., last] = [(); 4].map(|()| job(&mut world, json!({})));
+    for verb in ["complete", "fail"] {
+        let running = claim_one(&mut world);
+        world.pass("5m");
+        waits(&mut world, &last, "workers_busy", "or gone: none has taken or ended a job for 5m.");
+        world.report(&running, verb, json!({})).unwrap();
+        waits(&mut world, &last, "workers_busy", "just now");
+    }
+    claim_one(&mut world);
+    world.pass("16m");
+    waits(&mut world, &last, "no_worker", "No worker");
+}

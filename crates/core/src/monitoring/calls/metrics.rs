@@ -1,22 +1,27 @@
 //! Reading a namespace's figures for Prometheus. The server gives them their format.
 
 use anteroom_api::{
-    Timestamp,
+    Name, Pattern, Timestamp,
     monitoring::{Flow, LineKind, Standing},
     tokens::Grant,
 };
 
 use crate::{
     Room,
-    base::meters::{WAIT_BOUNDS, seconds},
+    base::{
+        list::SCAN,
+        meters::{WAIT_BOUNDS, seconds},
+    },
     monitoring::{lines, standing},
     prelude::*,
     schedules,
 };
 
+/// How many more lines may be named. Those in trouble have room of their own, so that no others crowd them out.
+#[derive(Clone, Copy)]
 pub struct ReadMetrics {
-    /// The most lines to name.
-    pub lines: usize,
+    pub calm: usize,
+    pub troubled: usize,
 }
 
 pub struct Metrics {
@@ -26,6 +31,8 @@ pub struct Metrics {
     pub record_bytes: usize,
     pub schedules: Vec<(String, u64)>,
     pub kinds: Vec<KindMetrics>,
+    /// For the next namespace of the same answer.
+    pub left: ReadMetrics,
 }
 
 /// All lines of one kind together.
@@ -38,13 +45,43 @@ pub struct KindMetrics {
     pub waits: Vec<(f64, u64)>,
     /// How many lines there are.
     pub count: usize,
-    /// Those that are followed. That set is bounded and changes slowly, as labels should.
+    /// Those that are followed, a set that changes slowly as labels should, and others while they are in trouble.
     pub lines: Vec<LineMetrics>,
+    /// How many were not looked at, or are in trouble and found no room.
+    pub unwatched: usize,
 }
 
 pub struct LineMetrics {
     pub standing: Standing,
-    pub flow: Flow,
+    /// Only if it is followed.
+    pub flow: Option<Flow>,
+}
+
+impl ReadMetrics {
+    /// Takes room for the lines to name. Returns them, and the number of unwatched ones.
+    fn choose(&mut self, kind: LineKind, state: &State, step: &Step) -> (Vec<LineMetrics>, usize) {
+        let (lines, meter) = (lines::of(kind), &step.meters.kinds[kind as usize]);
+        let every_name = Pattern::Prefix(String::new());
+        let followed = meter
+            .followed
+            .iter()
+            .filter_map(|line| Some((lines.name(state, &line.subject)?, Some(line.series.total.flow))));
+        let is_other = |name: &Name| lines.subject(state, name).is_some_and(|subject| meter.get(&subject).is_none());
+        let others = lines.names(state, vec![&every_name], None).filter(is_other).take(SCAN);
+        let (mut named, mut watched) = (Vec::new(), 0);
+        for (name, flow) in followed.chain(others.map(|name| (name, None))) {
+            let standing = standing::of(kind, state, &name, step);
+            let is_troubled = standing::is_troubled(&standing);
+            let room = if is_troubled { &mut self.troubled } else { &mut self.calm };
+            let is_named = *room > 0 && (is_troubled || flow.is_some());
+            watched += usize::from(is_named || !is_troubled);
+            if is_named {
+                *room -= 1;
+                named.push(LineMetrics { standing, flow });
+            }
+        }
+        (named, lines.count(state).saturating_sub(watched))
+    }
 }
 
 impl Op for ReadMetrics {
@@ -56,15 +93,10 @@ impl Op for ReadMetrics {
 
     fn look(&mut self, _: &mut Ran, state: &mut State, _: &Caller, step: &mut Step) -> Result<Look<Metrics>> {
         let (records, record_bytes) = state.size();
-        let mut left = self.lines;
+        let mut left = *self;
         let of_kind = |kind: LineKind| {
             let (lines, meter) = (lines::of(kind), &step.meters.kinds[kind as usize]);
-            let named = meter.followed.iter().filter_map(|line| {
-                let standing = standing::of(kind, state, &lines.name(state, &line.subject)?, step);
-                Some(LineMetrics { standing, flow: line.series.total.flow })
-            });
-            let named: Vec<_> = named.take(left).collect();
-            left -= named.len();
+            let (named, unwatched) = left.choose(kind, state, step);
             KindMetrics {
                 kind,
                 census: lines.census(state),
@@ -73,10 +105,11 @@ impl Op for ReadMetrics {
                 waits: WAIT_BOUNDS.into_iter().map(seconds).chain([f64::INFINITY]).zip(meter.waits).collect(),
                 count: lines.count(state),
                 lines: named,
+                unwatched,
             }
         };
         let kinds = LineKind::ALL.into_iter().map(of_kind).collect();
         let (now, room, schedules) = (step.clock.wall(), step.room, schedules::census(state));
-        Look::answer(Metrics { now, room, records, record_bytes, schedules, kinds })
+        Look::answer(Metrics { now, room, records, record_bytes, schedules, kinds, left })
     }
 }

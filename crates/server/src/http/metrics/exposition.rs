@@ -163,6 +163,8 @@ impl Scrape {
         out.gauge("lines", "How many queues, mailboxes or pools there are.", lines)?;
         let unnamed = self.kinds().map(|(labels, kind, _)| (labels, (kind.count - kind.lines.len()) as f64));
         out.gauge("unnamed_lines", "How many of those have no metrics of their own.", unnamed)?;
+        let unwatched = self.kinds().map(|(labels, kind, _)| (labels, kind.unwatched as f64));
+        out.gauge("unwatched_lines", "How many of those could be in trouble without being named.", unwatched)?;
         let help = "How long items had waited when they started.";
         let mut waits = out.0.encode_descriptor("wait_seconds", help, None, MetricType::Histogram)?;
         self.kinds().try_for_each(|(labels, kind, _)| {
@@ -174,7 +176,7 @@ impl Scrape {
     fn write_lines(&self, out: &mut Writer<'_>) -> fmt::Result {
         let items = self.lines().flat_map(|(labels, line, _)| by_state(&labels, &line.standing.counts));
         out.gauge("line_items", "The items of one line, and a pool's resources, by state.", items)?;
-        let flows = self.lines().flat_map(|(labels, line, _)| events(&labels, line.flow));
+        let flows = self.lines().filter_map(|(labels, line, _)| Some(events(&labels, line.flow?))).flatten();
         out.counter("line_events", "What has happened in one line.", flows)?;
         let oldest = self.lines().map(|(labels, line, all)| {
             (labels, line.standing.waiting_since.map_or(0.0, |since| all.now.since(since).millis() as f64 / 1000.0))

@@ -17,7 +17,7 @@ use super::{
 };
 use crate::engine::blocking;
 
-/// The most namespaces in one answer, and the most queues, mailboxes and pools that it names.
+/// The most namespaces in one answer, and the most queues, mailboxes and pools that it names, calm or in trouble.
 const NAMESPACES: usize = 200;
 const LINES: usize = 1000;
 
@@ -70,16 +70,16 @@ async fn gather(app: &App, head: &Parts) -> Result<Scrape, Problem> {
         });
         ServerFigures { memory_used, memory_budget, namespaces: names().count(), cluster }
     });
-    let (mut namespaces, mut lines) = (Vec::new(), LINES);
+    let (mut namespaces, mut left) = (Vec::new(), ReadMetrics { calm: LINES, troubled: LINES });
     for engine in engines {
-        let request = Request { op: ReadMetrics { lines }, credential, key: None };
+        let request = Request { op: left, credential, key: None };
         let metrics = match async { engine.submit(request)?.answer().await }.await {
             Ok(answered) => Some(answered.answer),
             // One namespace that is reloading must not hide the others.
             Err(_) if is_whole_server => None,
             Err(problem) => return Err(problem),
         };
-        lines -= metrics.iter().flat_map(|metrics| &metrics.kinds).map(|kind| kind.lines.len()).sum::<usize>();
+        left = metrics.as_ref().map_or(left, |metrics| metrics.left);
         namespaces.push((engine.name.clone(), metrics));
         tokio::task::yield_now().await;
     }
