@@ -26,7 +26,6 @@ const SWEEP: Duration = Duration::from_secs(1);
 pub struct Pool {
     options: Options,
     setup: Setup,
-    size: usize,
     turns: Arc<Semaphore>,
     idle: Mutex<Idle>,
     closing: watch::Sender<bool>,
@@ -54,7 +53,7 @@ pub struct Member {
 impl Pool {
     pub fn new(options: Options, setup: Setup, size: usize) -> Arc<Self> {
         let (turns, closing) = (Arc::new(Semaphore::new(size)), watch::Sender::new(false));
-        Arc::new(Self { options, setup, size, turns, idle: Mutex::default(), closing })
+        Arc::new(Self { options, setup, turns, idle: Mutex::default(), closing })
     }
 
     pub async fn turn(&self) -> OwnedSemaphorePermit {
@@ -96,14 +95,6 @@ impl Pool {
         let had_office = member.has_office;
         drop(member);
         if had_office {
-            self.warm_successor();
-        }
-    }
-
-    /// Starts LibreOffice if no child has it or is at work.
-    pub fn warm_up(self: &Arc<Self>) {
-        let is_warm = self.idle.lock().members.iter().any(|member| member.has_office);
-        if !is_warm && self.turns.available_permits() == self.size {
             self.warm_successor();
         }
     }

@@ -108,13 +108,6 @@ impl Previews {
         Turn { previews: self.clone(), _permit: self.0.converters.turn().await }
     }
 
-    /// Starts LibreOffice ahead of a file that is on its way, unless it runs already. Needs a runtime.
-    pub fn warm_up(&self) {
-        if self.obstacle().is_none() {
-            self.0.converters.warm_up();
-        }
-    }
-
     /// The image of a page, counted from 1, at the size that [`PageSize::pixels`] gives.
     ///
     /// The parsed PDF is kept for the next call, so a path must never come to hold another one.

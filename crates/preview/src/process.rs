@@ -24,12 +24,14 @@ use tokio::{
 
 use crate::{
     Error, ErrorKind, Options,
-    wire::{CHILD_COMMAND, INPUT, Order, Report, Setup},
+    wire::{CHILD_COMMAND, INPUT, Order, Outline, Report, Setup},
 };
 
 /// A child gains some tens of megabytes at most in this time.
 const MEMORY_CHECK: Duration = Duration::from_millis(20);
 const LONGEST_REPORT: u64 = 4 << 20;
+/// Of an error or a format's name, which are stored with the document and sent in its events.
+const LONGEST_WORDS: usize = 1024;
 /// The largest image or text that is read into the server's memory.
 const LARGEST_ANSWER: u64 = 128 << 20;
 
@@ -113,7 +115,7 @@ impl Process {
             () = overgrown => {
                 Err(ErrorKind::TooLarge.because(format!("The file needs more than {} MiB of memory.", cap >> 20)))
             }
-            _ = socket.read_until(b'\n', &mut line) => serde_json::from_slice(&line).map_err(|_| crashed()),
+            _ = socket.read_until(b'\n', &mut line) => read_report(&line),
             () = tokio::time::sleep_until(deadline) => {
                 Err(ErrorKind::Timeout.because(format!("The converter was stopped at its time limit of {limit:.1?}.")))
             }
@@ -176,6 +178,16 @@ pub fn stopping() -> Error {
     ErrorKind::Crashed.because("The server is stopping.")
 }
 
+fn read_report(line: &[u8]) -> Result<Report, Error> {
+    let mut report = serde_json::from_slice(line).map_err(|_| crashed())?;
+    if let Report::Failed { error: Error { detail: words, .. }, .. }
+    | Report::Converted(Outline { format: words, .. }) = &mut report
+    {
+        words.truncate(words.floor_char_boundary(LONGEST_WORDS));
+    }
+    Ok(report)
+}
+
 fn line(message: &impl serde::Serialize) -> io::Result<Vec<u8>> {
     let mut line = serde_json::to_vec(message)?;
     line.push(b'\n');
@@ -207,4 +219,11 @@ fn an_output_that_is_a_link_is_not_followed() {
     std::os::unix::fs::symlink(&secret, &output).unwrap();
     assert!(take(&output).is_err());
     assert!(take(&secret).is_ok());
+}
+
+#[test]
+fn a_childs_words_are_cut_short() {
+    let long = Report::Failed { error: ErrorKind::Corrupt.because("文".repeat(9999)), spoiled: false };
+    let Ok(Report::Failed { error, .. }) = read_report(&line(&long).unwrap()) else { panic!("it is not read") };
+    assert_eq!(error.detail, "文".repeat(LONGEST_WORDS / 3));
 }

@@ -11,7 +11,7 @@ use seccompiler::{
 const ALLOWED: &[c_long] = &[
     // Open files, and the socket to the server.
     SYS_read, SYS_readv, SYS_pread64, SYS_write, SYS_writev, SYS_pwrite64, SYS_lseek, SYS_close, SYS_dup, SYS_dup3,
-    SYS_fcntl, SYS_flock, SYS_fstat, SYS_fstatfs, SYS_fsync, SYS_fdatasync, SYS_ftruncate, SYS_getdents64,
+    SYS_flock, SYS_fstat, SYS_fstatfs, SYS_fsync, SYS_fdatasync, SYS_ftruncate, SYS_getdents64,
     SYS_copy_file_range, SYS_recvfrom, SYS_sendto, SYS_pipe2, SYS_eventfd2, SYS_ppoll, SYS_pselect6,
     // Paths. Landlock judges those that change anything.
     SYS_newfstatat, SYS_statx, SYS_statfs, SYS_faccessat, SYS_faccessat2, SYS_readlinkat, SYS_getcwd, SYS_chdir,
@@ -50,6 +50,11 @@ const FEIGNED: &[c_long] = &[
     SYS_chmod,
 ];
 
+/// The commands of `fcntl` for descriptors, their flags and locks. Others, such as `F_SETOWN`, would let a child have the
+/// kernel signal any process of its user.
+const FILE_CONTROLS: [c_int; 9] =
+    [F_DUPFD, F_DUPFD_CLOEXEC, F_GETFD, F_SETFD, F_GETFL, F_SETFL, F_GETLK, F_SETLK, F_SETLKW];
+
 pub fn restrict() -> Result<(), seccompiler::Error> {
     let when =
         |argument, length, test, value| SeccompRule::new(vec![SeccompCondition::new(argument, length, test, value)?]);
@@ -64,6 +69,13 @@ pub fn restrict() -> Result<(), seccompiler::Error> {
     let mut rules: Rules = ALLOWED.iter().chain(OLDER).chain(FEIGNED).map(always).collect();
     rules.extend([
         (SYS_clone, vec![masked(0, CLONE_THREAD, CLONE_THREAD)?]),
+        (
+            SYS_fcntl,
+            FILE_CONTROLS
+                .iter()
+                .map(|command| when(1, SeccompCmpArgLen::Dword, SeccompCmpOp::Eq, *command as u64))
+                .collect::<Result<_, _>>()?,
+        ),
         (SYS_kill, vec![itself()?]),
         (SYS_tgkill, vec![itself()?]),
         // To read a limit, not to set one.
@@ -80,4 +92,15 @@ type Rules = BTreeMap<c_long, Vec<SeccompRule>>;
 fn apply(rules: Rules, others: SeccompAction, matched: SeccompAction) -> Result<(), seccompiler::Error> {
     let filter = SeccompFilter::new(rules, others, matched, std::env::consts::ARCH.try_into()?)?;
     seccompiler::apply_filter(&BpfProgram::try_from(filter)?)
+}
+
+#[test]
+fn only_the_listed_file_controls_are_allowed() {
+    let file = tempfile::tempfile().unwrap();
+    // A filter holds for the thread that applies it.
+    let confined = std::thread::spawn(move || {
+        restrict().unwrap();
+        (rustix::fs::fcntl_getfl(&file).is_ok(), rustix::fs::fcntl_get_seals(&file).err())
+    });
+    assert_eq!(confined.join().unwrap(), (true, Some(rustix::io::Errno::NOSYS)));
 }
