@@ -24,6 +24,7 @@ pub struct Process {
     child: Child,
     name: String,
     log: PathBuf,
+    was_killed: bool,
 }
 
 impl Process {
@@ -33,7 +34,7 @@ impl Process {
         let log = folder.join("output.log");
         let file = File::create(&log)?;
         let child = command.stdin(Stdio::null()).stdout(file.try_clone()?).stderr(file).spawn();
-        Ok(Self { child: child.with_context(|| format!("cannot start {name}"))?, name, log })
+        Ok(Self { child: child.with_context(|| format!("cannot start {name}"))?, name, log, was_killed: false })
     }
 
     /// Repeats `probe` until it succeeds.
@@ -67,14 +68,15 @@ impl Process {
         Usage::of(self.child.id())
     }
 
-    pub fn id(&self) -> u32 {
-        self.child.id()
+    /// For a process that was started as the leader of a group.
+    pub fn kill_group(&mut self) {
+        self.was_killed = rustix::process::kill_process_group(Pid::from_child(&self.child), Signal::KILL).is_ok();
     }
 
     /// Summed over the process and those of its descendants that still run.
     pub fn usage_with_children(&self) -> Result<Usage> {
         let all: Vec<_> = procfs::process::all_processes()?.filter_map(|process| process.ok()?.stat().ok()).collect();
-        let (mut sum, mut parents) = (self.usage()?, vec![self.id()]);
+        let (mut sum, mut parents) = (self.usage()?, vec![self.child.id()]);
         while let Some(parent) = parents.pop() {
             for pid in all.iter().filter(|stat| stat.ppid as u32 == parent).map(|stat| stat.pid as u32) {
                 let Ok(usage) = Usage::of(pid) else { continue };
@@ -101,6 +103,7 @@ impl Drop for Process {
     fn drop(&mut self) {
         if let Ok(Some(status)) = self.child.try_wait()
             && !status.success()
+            && !self.was_killed
         {
             eprintln!("{} ended ({status}): {}", self.name, self.output());
         }

@@ -3,7 +3,6 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
-use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::Peer;
 use crate::net::{self, http::Connection, http::Request};
@@ -48,7 +47,7 @@ impl Unoserver {
 impl Drop for Unoserver {
     /// LibreOffice would outlive it.
     fn drop(&mut self) {
-        let _ = Pid::from_raw(self.0.process.id() as i32).map(|group| kill_process_group(group, Signal::KILL));
+        self.0.process.kill_group();
     }
 }
 
