@@ -15,6 +15,7 @@ use crate::{
     cluster::{self, Cluster, Whereabouts},
     documents::{Documents, storage_problem},
     engine::{Engine, Shared, blocking},
+    files,
     webhooks::Sender,
 };
 
@@ -182,10 +183,7 @@ impl Namespaces {
             return Err(Problem::invalid("name", "the namespace `default` always exists, and cannot be deleted"));
         }
         if let Some(cluster) = &self.cluster {
-            // The files go while the name is still taken. After that, another node could be storing new ones under it.
-            let removal = self.documents.remove_namespace(name);
-            let failed = |error| Problem { code: Code::OutcomeUnknown, ..storage_problem(&error) };
-            return cluster.delete(name, async { removal.await.map_err(failed) }).await;
+            return cluster.delete(name, &self.documents).await;
         }
         let alone = self.changing.lock().await;
         let engine = self.get(name).ok_or_else(|| Problem::not_found("namespace", name))?;
@@ -195,6 +193,7 @@ impl Namespaces {
         let (store, own_name) = (Arc::clone(&self.store), name.clone());
         let Err(error) = blocking(move || store.delete(&own_name)).await else {
             if let Err(error) = self.documents.remove_namespace(name).await {
+                let error = files::describe(&error);
                 tracing::error!(namespace = %name, %error, "cannot remove the files; the next start tries again");
             }
             return Ok(());

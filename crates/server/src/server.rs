@@ -43,7 +43,7 @@ pub enum StartError {
     Tls(String),
     #[error("{0}")]
     Cluster(&'static str),
-    #[error("cannot use the place for files: {0}")]
+    #[error("cannot use the place for files: {}", crate::files::describe(.0))]
     Files(io::Error),
     #[error(transparent)]
     Store(#[from] StoreError),
@@ -85,7 +85,8 @@ impl Server {
         let namespaces = match &config.cluster {
             Some(cluster) => {
                 let bound = Some(&*url).filter(|_| !address.ip().is_unspecified());
-                Namespaces::share(Cluster::join(cluster, bound, &folder).await?, documents, &config, &url)
+                let cluster = Cluster::join(cluster, bound, &folder, &documents.files).await?;
+                Namespaces::share(cluster, documents, &config, &url)
             }
             None => {
                 Namespaces::load(Arc::new(SqliteStore::open(&folder.namespaces())?), documents, &config, &url).await?

@@ -1,13 +1,14 @@
 //! Making, listing and deleting namespaces, and listing nodes, for the whole cluster.
 
 use anteroom_api::{
-    MAX_BATCH, Name, Problem, Timestamp,
+    Code, MAX_BATCH, Name, Problem, Timestamp,
     namespaces::Namespace,
     nodes::{Node, NodeState},
 };
 use anteroom_store::postgres::{NamespaceRow, NodeRow};
 
-use super::{Cluster, node_name};
+use super::{Cluster, ask_under, node_name};
+use crate::documents::{Documents, storage_problem};
 
 pub fn describe_node(row: &NodeRow, namespaces: usize) -> Node {
     Node {
@@ -30,12 +31,28 @@ impl Cluster {
         Ok(is_new)
     }
 
-    /// Deletes a namespace that this node owns. `first` runs once it is closed.
-    pub async fn delete(&self, name: &Name, first: impl Future<Output = Result<(), Problem>>) -> Result<(), Problem> {
-        let own_name = name.clone();
+    /// Deletes a namespace that this node owns.
+    ///
+    /// The files go while the name is still taken. After that, another node could be storing new ones under it. The
+    /// database cannot fence their removal, so all steps share one lease, under which this node was found to be the owner.
+    pub async fn delete(&self, name: &Name, documents: &Documents) -> Result<(), Problem> {
         let deleting = async {
-            first.await?;
-            self.ask(move |store, lease| store.discard(Some(lease), &own_name)).await
+            let (lease, own_name) = (self.lease()?, name.clone());
+            let row = ask_under(&self.store, &lease, move |store, lease| store.find(lease, &own_name)).await?;
+            let row = row.ok_or_else(|| Problem::not_found("namespace", name))?;
+            // A node that stops gives its namespaces up while it still has its lease.
+            let is_own = || row.owner == Some(self.own.id) && lease.is_held() && !self.is_stopping();
+            if !is_own() {
+                return Err(Problem::new(Code::Unavailable, "the namespace has just moved to another node; try again"));
+            }
+            let failed = |error| Problem { code: Code::OutcomeUnknown, ..storage_problem(&error) };
+            documents.finish_storing().await;
+            if !documents.files.remove_namespace_while(name, is_own).await.map_err(failed)? {
+                let detail = "the namespace moved to another node while it was being deleted; repeat the call";
+                return Err(Problem::new(Code::OutcomeUnknown, detail));
+            }
+            let id = row.id;
+            ask_under(&self.store, &lease, move |store, lease| store.discard(Some(lease), id)).await
         };
         self.part_with(name, deleting).await?;
         self.sweep().await;

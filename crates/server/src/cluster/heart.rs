@@ -30,6 +30,8 @@ pub struct Heart {
     view: View,
     published: watch::Sender<Arc<View>>,
     confirmed_beat: i64,
+    /// Shows a loss even if that took this node's own row with it.
+    confirmed_placement: i64,
     database_started: String,
     /// Of the namespaces in the view.
     placement: Option<i64>,
@@ -50,6 +52,7 @@ impl Heart {
             view,
             published,
             confirmed_beat: 0,
+            confirmed_placement: 0,
             database_started,
             placement: None,
             last_error: None,
@@ -113,9 +116,12 @@ impl Heart {
     }
 
     fn learn(&mut self, echo: Echo, sent: Instant) -> Result<(), StoreError> {
-        let went_back = echo.previous.is_some_and(|previous| previous < self.confirmed_beat);
+        let went_back = echo.previous.is_some_and(|previous| previous < self.confirmed_beat)
+            || echo.placement < self.confirmed_placement;
+        self.confirmed_placement = echo.placement;
         if went_back {
-            tracing::error!("the database has lost commits: it no longer holds this node's last heartbeat");
+            self.store.note_loss();
+            tracing::error!("the database has lost commits: it no longer holds what this node's last heartbeat saw");
         }
         // A tenth is left for clocks that run at different rates.
         let until = sent + self.own.lease.mul_f64(0.9);

@@ -28,7 +28,7 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use self::{heart::Heart, holding::Holds, view::View};
-use crate::{StartError, data_folder::DataFolder, engine::blocking, namespaces::Namespaces};
+use crate::{StartError, data_folder::DataFolder, engine::blocking, files::Files, namespaces::Namespaces};
 
 /// A stopping node goes on forwarding until it has had no request for this long, so that no client's request meets a
 /// connection just as it is closed.
@@ -70,7 +70,12 @@ pub enum Whereabouts {
 
 impl Cluster {
     /// Becomes a member. `url` is where this node listens, unless that is every address of the machine.
-    pub async fn join(config: &ClusterConfig, url: Option<&str>, folder: &DataFolder) -> Result<Arc<Self>, StartError> {
+    pub async fn join(
+        config: &ClusterConfig,
+        url: Option<&str>,
+        folder: &DataFolder,
+        files: &Files,
+    ) -> Result<Arc<Self>, StartError> {
         let unclear = "this node listens on every address, so name the one for other nodes: --advertise URL";
         let address = config.advertise.as_deref().or(url).ok_or(StartError::Cluster(unclear))?;
         let own = own_row(peer::origin(address).map_err(StartError::Cluster)?, config.lease);
@@ -79,8 +84,9 @@ impl Cluster {
         let predecessor = note.as_deref().and_then(|note| note.strip_suffix(&own.address)?.trim().parse().ok());
 
         let (config, row) = (config.clone(), own.clone());
+        let store = blocking(move || PostgresStore::connect(&config.database_url, config.connections)).await?;
+        check_shared(&store, files).await?;
         let (store, heart, view) = blocking(move || {
-            let store = PostgresStore::connect(&config.database_url, config.connections)?;
             if let Some(predecessor) = predecessor {
                 store.remove_node(None, predecessor, i64::MAX)?;
             }
@@ -201,12 +207,39 @@ impl Cluster {
         &self,
         statement: impl FnOnce(&PostgresStore, &Lease) -> Result<T, StoreError> + Send + 'static,
     ) -> Result<T, Problem> {
-        let (store, lease) = (self.store.clone(), self.lease()?);
-        blocking(move || statement(&store, &lease)).await.map_err(|error| {
-            tracing::warn!(%error, "a statement failed");
-            Problem::new(Code::OutcomeUnknown, "the database failed, and the server's log says why; repeat the call")
-        })
+        ask_under(&self.store, &self.lease()?, statement).await
     }
+}
+
+async fn ask_under<T: Send + 'static>(
+    store: &PostgresStore,
+    lease: &Arc<Lease>,
+    statement: impl FnOnce(&PostgresStore, &Lease) -> Result<T, StoreError> + Send + 'static,
+) -> Result<T, Problem> {
+    let (store, lease) = (store.clone(), Arc::clone(lease));
+    blocking(move || statement(&store, &lease)).await.map_err(|error| {
+        tracing::warn!(%error, "a statement failed");
+        Problem::new(Code::OutcomeUnknown, "the database failed, and the server's log says why; repeat the call")
+    })
+}
+
+/// Refuses a place for files that is not the other nodes', since they would never see what this one stores.
+async fn check_shared(store: &PostgresStore, files: &Files) -> Result<(), StartError> {
+    let agreed = |offer| {
+        let store = store.clone();
+        blocking(move || store.files_mark(offer))
+    };
+    let mark = match agreed(None).await? {
+        Some(mark) => mark,
+        None => {
+            let offer = rand::random_range(1..i64::MAX);
+            files.put_cluster_mark(offer).await.map_err(StartError::Files)?;
+            agreed(Some(offer)).await?.unwrap_or(offer)
+        }
+    };
+    let elsewhere = "--files is not where this database's nodes keep their files: it lacks their mark in `cluster/`. \
+                     Name the same bucket and prefix on every node, or a folder that all have mounted";
+    files.has_cluster_mark(mark).await.map_err(StartError::Files)?.then_some(()).ok_or(StartError::Cluster(elsewhere))
 }
 
 /// This process, as a node.

@@ -66,6 +66,6 @@ pub fn storage_problem(error: &io::Error) -> Problem {
     if files::is_full(error) {
         return Problem::new(Code::DiskFull, "the disk for files is full (see --files)");
     }
-    tracing::error!(%error, "the storage for files failed");
+    tracing::error!(error = %files::describe(error), "the storage for files failed");
     Problem::new(Code::Unavailable, "the storage for files failed, and the server's log says why")
 }

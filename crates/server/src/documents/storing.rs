@@ -7,7 +7,10 @@ use anteroom_core::{AwaitLeftovers, ForgetLeftovers, MayStore};
 use tokio::{sync::RwLock, time::sleep};
 
 use super::{Documents, GATES, PAUSE, STORAGE_PAUSE, storage_problem};
-use crate::{engine::Engine, files::Writer};
+use crate::{
+    engine::Engine,
+    files::{Writer, describe},
+};
 
 impl Documents {
     fn gate(&self, id: Id) -> &RwLock<()> {
@@ -37,16 +40,21 @@ impl Documents {
 
     /// Removes the files of a namespace whose engine is closed and whose log is deleted.
     pub async fn remove_namespace(&self, name: &Name) -> io::Result<()> {
+        self.finish_storing().await;
+        self.files.remove_namespace(name).await
+    }
+
+    /// Waits for the files that are being finished. After this, none of a closed engine's can appear.
+    pub async fn finish_storing(&self) {
         for gate in &self.gates {
             drop(gate.write().await);
         }
-        self.files.remove_namespace(name).await
     }
 
     /// Never returns.
     pub(super) async fn clear_leftovers(&self, engine: &Arc<Engine>) {
         if let Err(error) = self.files.remove_unfinished(&engine.name).await {
-            tracing::error!(namespace = %engine.name, %error, "cannot remove unfinished files");
+            tracing::error!(namespace = %engine.name, error = %describe(&error), "cannot remove unfinished files");
         }
         loop {
             let ids = engine.call(AwaitLeftovers).await.unwrap_or_default();
@@ -55,6 +63,7 @@ impl Documents {
                 match self.clear(engine, id).await {
                     Ok(()) => cleared.push(id),
                     Err(error) => {
+                        let error = describe(&error);
                         tracing::error!(namespace = %engine.name, document = %id, %error, "cannot remove files");
                         pause = Some(STORAGE_PAUSE);
                     }

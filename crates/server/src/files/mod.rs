@@ -5,6 +5,7 @@
 //! ns.NAME/ID/preview.pdf    with sizes.json, once the document is ready; they never change after that
 //! ns.NAME/ID/first.pdf      the first page of a large document, while the rest is converted
 //! ns.NAME/ID/text, pages/   caches, which are made again if they are missing
+//! cluster/ID                shows a node that this is the place which the others use
 //! deleted/ns.NAME           marks a namespace whose files are being removed
 //! staging/NAME.*            in a folder only: writes under way
 //! ```
@@ -31,6 +32,7 @@ use object_store::{
     GetOptions, GetRange, GetResult, GetResultPayload, ObjectStore, ObjectStoreExt, local::LocalFileSystem, path::Path,
 };
 use parking_lot::Mutex;
+pub use s3::describe;
 use tempfile::TempPath;
 use tokio::{io::AsyncReadExt, sync::watch};
 use tokio_util::io::{ReaderStream, StreamReader};
@@ -111,6 +113,18 @@ impl Files {
     /// Makes sure that a bucket can be used, so that a mistake shows at the start and not at the first upload.
     pub async fn check(&self) -> io::Result<()> {
         if self.folder.is_some() { Ok(()) } else { s3::check(&*self.store).await }
+    }
+
+    pub async fn put_cluster_mark(&self, mark: i64) -> io::Result<()> {
+        self.store.put(&cluster_mark(mark), Bytes::new().into()).await?;
+        Ok(())
+    }
+
+    pub async fn has_cluster_mark(&self, mark: i64) -> io::Result<bool> {
+        match self.store.head(&cluster_mark(mark)).await {
+            Err(object_store::Error::NotFound { .. }) => Ok(false),
+            found => found.map(|_| true).map_err(io::Error::from),
+        }
     }
 
     /// About how much memory a [`Writer`] takes.
@@ -223,6 +237,30 @@ impl Files {
         self.remove_condemned(&file_stem(namespace)).await
     }
 
+    /// Removes the files of a namespace that another node may take over at any moment. Returns whether it got through.
+    ///
+    /// It lists first and asks afterwards, so that even a long freeze cannot make it hit a later owner's documents.
+    pub async fn remove_namespace_while(&self, namespace: &Name, is_own: impl Fn() -> bool) -> io::Result<bool> {
+        self.unpinned(namespace).await;
+        self.copies.lock().retain(|(key, _)| key.namespace != *namespace);
+        let stem = file_stem(namespace);
+        for id in self.documents(namespace).await? {
+            if !is_own() {
+                return Ok(false);
+            }
+            self.remove_under(key::of_document(&stem, id)).await?;
+        }
+        if !is_own() {
+            return Ok(false);
+        }
+        self.remove_staged(format!("{stem}."), None).await?;
+        if let Some(folder) = &self.folder {
+            // This takes only an empty one, and one that stays does no harm.
+            let _ = tokio::fs::remove_dir(folder.join(key::of_namespace(&stem).as_ref())).await;
+        }
+        Ok(true)
+    }
+
     /// Finishes the deletions that were cut short. `existing` is all namespaces that there are.
     pub async fn finish_deletions(&self, existing: &[String]) -> io::Result<()> {
         for marked in self.store.list_with_delimiter(Some(&Path::from(DELETED))).await?.objects {
@@ -277,6 +315,10 @@ impl Files {
         };
         missing_is_fine(blocking(remove).await)
     }
+}
+
+fn cluster_mark(mark: i64) -> Path {
+    key::plain(&format!("cluster/{mark:016x}"))
 }
 
 fn marker(stem: &str) -> Path {

@@ -64,15 +64,6 @@ pub async fn check(store: &dyn ObjectStore) -> io::Result<()> {
         store.delete(&path).await
     };
     trial.await.map_err(|error| {
-        let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |&cause| cause.source());
-        let (said, root) = (error.to_string(), causes.last().map(ToString::to_string).unwrap_or_default());
-        // The service's own answer repeats the request, with its key and session token.
-        let (said, code) = match said.split_once('<') {
-            Some((before, answer)) => {
-                (before.trim_end(), answer.split_once("<Code>").and_then(|(_, rest)| rest.split('<').next()))
-            }
-            None => (&*said, Some(&*root).filter(|root| !said.contains(root))),
-        };
         let hint = match error {
             object_store::Error::NotFound { .. } => "the bucket does not exist",
             object_store::Error::PermissionDenied { .. } | object_store::Error::Unauthenticated { .. } => {
@@ -80,6 +71,16 @@ pub async fn check(store: &dyn ObjectStore) -> io::Result<()> {
             }
             _ => "the bucket cannot be reached",
         };
-        io::Error::other(format!("{hint} ({said} {})", code.unwrap_or_default()))
+        io::Error::other(format!("{hint} ({})", describe(&error)))
     })
+}
+
+/// A failure in words that may be logged. The service's own answer repeats the request, with its key and session token.
+pub fn describe(error: &(dyn std::error::Error + 'static)) -> String {
+    let causes = std::iter::successors(Some(error), |&cause| cause.source());
+    let (said, root) = (error.to_string(), causes.last().map(ToString::to_string).unwrap_or_default());
+    let said = if said.contains(&root) { said } else { format!("{said} {root}") };
+    let Some((before, answer)) = said.split_once('<') else { return said };
+    let code = answer.split_once("Code>").and_then(|(_, rest)| rest.split('<').next());
+    format!("{} {}", before.trim_end(), code.unwrap_or_default())
 }

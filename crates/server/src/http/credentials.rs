@@ -1,6 +1,6 @@
 //! Reads who a request claims to be from, and so which namespace it is for.
 
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
 use anteroom_api::{Code, IDEMPOTENCY_HEADER, NAMESPACE_HEADER, Name, Problem, namespaces::DEFAULT, parse};
 use anteroom_core::{Credential, TokenHash};
@@ -11,18 +11,32 @@ use crate::engine::Engine;
 
 const MAX_KEY_BYTES: usize = 255;
 
-pub fn read(app: &App, head: &Parts) -> Result<(Arc<Engine>, Credential), Problem> {
+/// What a request shows. Routing and serving both start from it, so that they cannot differ on the namespace.
+struct Shown<'a> {
+    token: Cow<'a, str>,
+    is_in_url: bool,
+    named: Option<Cow<'a, str>>,
+}
+
+fn shown(head: &Parts) -> Result<Shown<'_>, Problem> {
     let named = head.headers.get(NAMESPACE_HEADER).map(|name| String::from_utf8_lossy(name.as_bytes()));
     let in_url = if head.headers.contains_key(AUTHORIZATION) { None } else { head.uri.query().and_then(parse::token) };
-    let token = match &in_url {
-        Some(token) if head.method == Method::GET => token,
+    let is_in_url = in_url.is_some();
+    let token = match in_url {
+        Some(token) if head.method == Method::GET => Cow::Owned(token),
         Some(_) => return Err(unauthorized("`?token=` works only on GET: send `Authorization: Bearer TOKEN`")),
-        None => bearer(head).ok_or_else(|| unauthorized("send a token, as `Authorization: Bearer TOKEN`"))?,
+        None => {
+            Cow::Borrowed(bearer(head).ok_or_else(|| unauthorized("send a token, as `Authorization: Bearer TOKEN`"))?)
+        }
     };
+    Ok(Shown { token, is_in_url, named })
+}
 
-    let hash = TokenHash::of(token);
+pub fn read(app: &App, head: &Parts) -> Result<(Arc<Engine>, Credential), Problem> {
+    let Shown { token, is_in_url, named } = shown(head)?;
+    let hash = TokenHash::of(&token);
     if app.admin_token.is(hash) {
-        if in_url.is_some() {
+        if is_in_url {
             return Err(Credential::refusal_in_url());
         }
         let name = named.as_deref().unwrap_or(DEFAULT);
@@ -31,7 +45,7 @@ pub fn read(app: &App, head: &Parts) -> Result<(Arc<Engine>, Credential), Proble
         return Ok((app.namespaces.find(name)?.ok_or_else(missing)?, Credential::Admin));
     }
 
-    let (namespace, credential) = Credential::parse(token, hash, in_url.is_some())?;
+    let (namespace, credential) = Credential::parse(&token, hash, is_in_url)?;
     let engine = app.namespaces.find(&namespace)?.ok_or_else(Credential::refusal)?;
     if named.is_some_and(|name| *name != *namespace) {
         engine.authenticate(&credential)?;
@@ -43,14 +57,12 @@ pub fn read(app: &App, head: &Parts) -> Result<(Arc<Engine>, Credential), Proble
 
 /// The namespace and credential that [`read`] will find, if it finds any. Nothing is checked yet.
 pub fn claim(app: &App, head: &Parts) -> Option<(Name, Credential)> {
-    let in_url = head.uri.query().filter(|_| !head.headers.contains_key(AUTHORIZATION)).and_then(parse::token);
-    let token = in_url.as_deref().or_else(|| bearer(head))?;
-    let hash = TokenHash::of(token);
+    let Shown { token, is_in_url, named } = shown(head).ok()?;
+    let hash = TokenHash::of(&token);
     if !app.admin_token.is(hash) {
-        return Credential::parse(token, hash, in_url.is_some()).ok();
+        return Credential::parse(&token, hash, is_in_url).ok();
     }
-    let named = head.headers.get(NAMESPACE_HEADER).map_or(Ok(DEFAULT), |name| str::from_utf8(name.as_bytes()));
-    Some((named.ok()?.parse().ok()?, Credential::Admin)).filter(|_| in_url.is_none())
+    Some((named.as_deref().unwrap_or(DEFAULT).parse().ok()?, Credential::Admin)).filter(|_| !is_in_url)
 }
 
 pub fn bearer(head: &Parts) -> Option<&str> {

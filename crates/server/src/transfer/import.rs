@@ -143,8 +143,10 @@ impl Target<'_> {
 
     /// If this fails, the next load wipes the log, and compacting removes the files.
     fn undo(&mut self) {
-        let wiped = self.append(Importer::wipe(self.head.seq));
-        if let Err(problem) = self.files.iter_mut().try_for_each(Receiving::undo).and(wiped) {
+        let wiped = append(self.log, self.head, Importer::wipe(self.head.seq));
+        let is_fenced = matches!(wiped, Err(anteroom_store::StoreError::Fenced));
+        let removed = self.files.iter_mut().try_for_each(|files| files.undo(|| !is_fenced && self.log.is_held()));
+        if let Err(problem) = removed.and(wiped.map_err(store_problem)) {
             tracing::warn!(namespace = %self.namespace, %problem, "cannot tidy up after a failed import");
         }
     }

@@ -24,7 +24,7 @@ pub struct Shelf {
 
 fn failed(error: io::Error) -> Problem {
     let code = if files::is_full(&error) { Code::DiskFull } else { Code::Unavailable };
-    Problem::new(code, format!("the storage of documents' files failed: {error}"))
+    Problem::new(code, format!("the storage of documents' files failed: {}", files::describe(&error)))
 }
 
 fn if_found<T>(outcome: io::Result<T>) -> Result<Option<T>> {
@@ -132,9 +132,10 @@ impl<'a> Receiving<'a> {
         self.open.as_ref().map_or(Ok(()), |open| Err(invalid(format!("the export lacks the end of {}", open.file))))
     }
 
-    pub fn undo(&mut self) -> Result<()> {
+    /// Stops once `is_own` fails: the next owner may have imported the same files, and found them there already.
+    pub fn undo(&mut self, is_own: impl Fn() -> bool) -> Result<()> {
         self.open = None;
-        self.added.drain(..).try_for_each(|id| self.shelf.remove(id))
+        self.added.drain(..).take_while(|_| is_own()).try_for_each(|id| self.shelf.remove(id))
     }
 }
 

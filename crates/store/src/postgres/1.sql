@@ -4,7 +4,9 @@
 CREATE TABLE anteroom.cluster (
     format integer NOT NULL,
     -- Raised whenever a namespace is made, deleted or changes owner. Raising it first puts those changes in one order.
-    placement bigint NOT NULL
+    placement bigint NOT NULL,
+    -- Names the mark that the first node left among the files.
+    files_mark bigint
 );
 INSERT INTO anteroom.cluster VALUES (1, 0);
 
@@ -118,13 +120,13 @@ BEGIN
     RETURN (SELECT id FROM anteroom.namespaces WHERE name = _name);
 END $$;
 
--- Returns whether the name is free afterwards.
-CREATE FUNCTION anteroom.delete_namespace(_name text, _node bigint) RETURNS boolean LANGUAGE plpgsql AS $$
+-- Returns whether it is gone afterwards. By id, so that a late copy of this statement spares a successor of that name.
+CREATE FUNCTION anteroom.delete_namespace(_id bigint, _node bigint) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM anteroom.begin_placement();
     UPDATE anteroom.namespaces SET name = NULL, owner = NULL, epoch = epoch + 1
-    WHERE name = _name AND owner IS NOT DISTINCT FROM _node;
-    RETURN NOT EXISTS (SELECT FROM anteroom.namespaces WHERE name = _name);
+    WHERE id = _id AND owner IS NOT DISTINCT FROM _node;
+    RETURN NOT EXISTS (SELECT FROM anteroom.namespaces WHERE id = _id AND name IS NOT NULL);
 END $$;
 
 -- Removes a bounded part of what deleted namespaces left. Returns whether there was any.

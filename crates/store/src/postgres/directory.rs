@@ -93,6 +93,11 @@ pub fn list(pool: &Pool, lease: Option<&Lease>, after: &str, limit: i64) -> Resu
     Ok(pool.rows(lease, sql, &[(&after, Type::TEXT), (&limit, Type::INT8)])?.iter().map(NamespaceRow::read).collect())
 }
 
+pub fn find(pool: &Pool, lease: Option<&Lease>, name: &str) -> Result<Option<NamespaceRow>, StoreError> {
+    let sql = "SELECT id, name, owner, records FROM anteroom.namespaces WHERE name = $1";
+    Ok(pool.rows(lease, sql, &[(&name, Type::TEXT)])?.first().map(NamespaceRow::read))
+}
+
 impl PostgresStore {
     pub fn pulse(&self, patience: Duration) -> Pulse {
         Pulse(Pool::new(self.0.pool.target.clone(), 1, patience))
@@ -109,8 +114,13 @@ impl PostgresStore {
     }
 
     pub fn find(&self, lease: &Lease, name: &str) -> Result<Option<NamespaceRow>, StoreError> {
-        let sql = "SELECT id, name, owner, records FROM anteroom.namespaces WHERE name = $1";
-        Ok(self.0.pool.rows(Some(lease), sql, &[(&name, Type::TEXT)])?.first().map(NamespaceRow::read))
+        find(&self.0.pool, Some(lease), name)
+    }
+
+    /// The mark by which nodes know their place for files. If there is none yet, `offer` becomes it.
+    pub fn files_mark(&self, offer: Option<i64>) -> Result<Option<i64>, StoreError> {
+        let sql = "UPDATE anteroom.cluster SET files_mark = coalesce(files_mark, $1) RETURNING files_mark";
+        self.0.pool.value(None, sql, &[(&offer, Type::INT8)])
     }
 
     /// Makes a namespace for the least busy of `nodes`, unless it exists. Returns its id, and whether it is new.
@@ -123,8 +133,8 @@ impl PostgresStore {
     }
 
     /// Deletes a namespace of the lease's node, or one without an owner. [`Self::sweep`] removes what it held.
-    pub fn discard(&self, lease: Option<&Lease>, name: &str) -> Result<(), StoreError> {
-        let params: &Params<'_> = &[(&name, Type::TEXT), (&lease.map(|lease| lease.node), Type::INT8)];
+    pub fn discard(&self, lease: Option<&Lease>, namespace: i64) -> Result<(), StoreError> {
+        let params: &Params<'_> = &[(&namespace, Type::INT8), (&lease.map(|lease| lease.node), Type::INT8)];
         let is_gone: bool = self.0.pool.value(lease, "SELECT anteroom.delete_namespace($1, $2)", params)?;
         is_gone.then_some(()).ok_or(StoreError::Fenced)
     }

@@ -62,7 +62,11 @@ impl PostgresStore {
         self.0.heads.lock().retain(|id, _| ids.contains(id));
     }
 
-    /// How often a load found less than the database had confirmed.
+    pub fn note_loss(&self) {
+        self.0.losses.fetch_add(1, Relaxed);
+    }
+
+    /// How often a load or a beat found less than the database had confirmed.
     pub fn losses(&self) -> u64 {
         self.0.losses.load(Relaxed)
     }
@@ -79,7 +83,9 @@ impl Store for PostgresStore {
     }
 
     fn delete(&self, namespace: &str) -> Result<(), StoreError> {
-        self.discard(None, namespace)?;
+        if let Some(row) = directory::find(&self.0.pool, None, namespace)? {
+            self.discard(None, row.id)?;
+        }
         while self.sweep(None)? {}
         Ok(())
     }

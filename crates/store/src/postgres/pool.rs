@@ -5,6 +5,7 @@
 
 use std::{
     pin::pin,
+    sync::atomic::Ordering::Relaxed,
     time::{Duration, Instant},
 };
 
@@ -12,7 +13,7 @@ use futures_util::TryStreamExt;
 use parking_lot::{Condvar, Mutex};
 use tokio::runtime::{Builder, Runtime};
 use tokio_postgres::{
-    Client, Row,
+    Client, Config, Row,
     error::SqlState,
     types::{FromSqlOwned, ToSql, Type},
 };
@@ -132,13 +133,26 @@ impl Pool {
         Ok(session)
     }
 
+    /// Tries each host in turn, beginning with the one that worked last.
     fn connect(&self, lease: Option<&Lease>) -> Result<Connection, StoreError> {
+        let Target { hosts, last_good, .. } = &self.target;
+        let mut failures = Vec::new();
+        for (index, host) in hosts.iter().enumerate().cycle().skip(last_good.load(Relaxed)).take(hosts.len()) {
+            match self.connect_to(host, lease) {
+                Err(StoreError::Failed { cause, .. }) => failures.push(cause),
+                outcome => return outcome.inspect(|_| last_good.store(index, Relaxed)),
+            }
+        }
+        failures.dedup();
+        Err(self.failed(failures.join("; ")))
+    }
+
+    fn connect_to(&self, host: &Config, lease: Option<&Lease>) -> Result<Connection, StoreError> {
         let runtime = Builder::new_current_thread().enable_all().build();
         let driver = Driver(Some(runtime.map_err(|error| self.failed(error.to_string()))?));
-        let Target { config, tls, .. } = &self.target;
-        let each = config.get_connect_timeout().copied().unwrap_or_default() + Duration::from_secs(1);
-        let client = self.wait(&driver, lease, each * config.get_hosts().len() as u32, async {
-            let (client, connection) = config.connect(tls.clone()).await?;
+        let patience = host.get_connect_timeout().copied().unwrap_or_default() + Duration::from_secs(1);
+        let client = self.wait(&driver, lease, patience, async {
+            let (client, connection) = host.connect(self.target.tls.clone()).await?;
             tokio::spawn(connection);
             Ok(client)
         })?;

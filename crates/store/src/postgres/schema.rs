@@ -45,6 +45,12 @@ fn check_settings(pool: &Pool) -> Result<(), StoreError> {
     if !matches!(&*encoding, "UTF8" | "SQL_ASCII") {
         return Err(pool.failed(format!("its encoding is {encoding}; make a database with ENCODING 'UTF8'")));
     }
+    // At a stricter level, nodes that change owners at the same moment would fail instead of taking turns.
+    let isolation = setting("transaction_isolation")?;
+    if !isolation.starts_with("read ") {
+        let remedy = "ALTER ROLE CURRENT_USER SET default_transaction_isolation = 'read committed'";
+        return Err(pool.failed(format!("its transactions are {isolation}; as Anteroom's user, run {remedy}")));
+    }
     if setting("fsync")? == "off" {
         tracing::warn!("{} runs with fsync off: a power cut can lose acknowledged work", pool.place());
     }

@@ -1,6 +1,9 @@
 //! Reads a database URL. No error repeats any of its text, since that may be the password.
 
-use std::time::Duration;
+use std::{
+    sync::{Arc, atomic::AtomicUsize},
+    time::Duration,
+};
 
 use percent_encoding::percent_decode_str;
 use tokio_postgres::{
@@ -16,7 +19,10 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
 /// Everything that it takes to connect.
 #[derive(Clone)]
 pub struct Target {
-    pub config: Config,
+    /// One for each host, since the driver would wait for ever on one that accepts and then says nothing.
+    pub hosts: Vec<Config>,
+    /// The place of the host that last took a connection.
+    pub last_good: Arc<AtomicUsize>,
     pub tls: MakeRustlsConnect,
     /// Names the database in messages.
     pub place: String,
@@ -76,13 +82,50 @@ pub fn parse(url: &str) -> Result<Target, String> {
     if config.get_application_name().is_none() {
         config.application_name("anteroom");
     }
-    Ok(Target { tls: tls.connector(check)?, place: place(&config), config })
+    let count = config.get_hosts().len();
+    if ![0, 1, count].contains(&config.get_ports().len()) || ![0, count].contains(&config.get_hostaddrs().len()) {
+        return Err("its ports or `hostaddr`s are not as many as its hosts".into());
+    }
+    let hosts = (0..count).map(|index| for_one_host(&config, index)).collect();
+    Ok(Target { hosts, last_good: Arc::default(), tls: tls.connector(check)?, place: place(&config) })
+}
+
+/// The driver cannot take a host out of its settings, so everything else is copied.
+fn for_one_host(all: &Config, index: usize) -> Config {
+    let mut one = Config::new();
+    match &all.get_hosts()[index] {
+        Host::Tcp(name) => one.host(name),
+        Host::Unix(folder) => one.host_path(folder),
+    };
+    one.port(port(all, index))
+        .ssl_mode(all.get_ssl_mode())
+        .ssl_negotiation(all.get_ssl_negotiation())
+        .channel_binding(all.get_channel_binding())
+        .target_session_attrs(all.get_target_session_attrs())
+        .load_balance_hosts(all.get_load_balance_hosts())
+        .keepalives(all.get_keepalives())
+        .keepalives_idle(all.get_keepalives_idle());
+    all.get_hostaddrs().get(index).map(|address| one.hostaddr(*address));
+    all.get_user().map(|user| one.user(user));
+    all.get_password().map(|password| one.password(password));
+    all.get_dbname().map(|name| one.dbname(name));
+    all.get_options().map(|options| one.options(options));
+    all.get_application_name().map(|name| one.application_name(name));
+    all.get_connect_timeout().map(|timeout| one.connect_timeout(*timeout));
+    all.get_tcp_user_timeout().map(|timeout| one.tcp_user_timeout(*timeout));
+    all.get_keepalives_interval().map(|interval| one.keepalives_interval(interval));
+    all.get_keepalives_retries().map(|retries| one.keepalives_retries(retries));
+    one
+}
+
+fn port(config: &Config, index: usize) -> u16 {
+    let ports = config.get_ports();
+    *ports.get(index).or(ports.first()).unwrap_or(&5432)
 }
 
 fn place(config: &Config) -> String {
-    let ports = config.get_ports();
     let show = |(index, host): (usize, &Host)| match host {
-        Host::Tcp(name) => format!("{name}:{}", ports.get(index).or(ports.first()).unwrap_or(&5432)),
+        Host::Tcp(name) => format!("{name}:{}", port(config, index)),
         Host::Unix(folder) => folder.display().to_string(),
     };
     let hosts: Vec<_> = config.get_hosts().iter().enumerate().map(show).collect();

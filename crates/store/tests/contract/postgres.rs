@@ -147,3 +147,15 @@ fn tls_is_checked_as_far_as_sslmode_asks() {
         assert!(error.contains(cause), "{query}: {error}");
     }
 }
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_mute_host_is_passed_over_and_not_tried_first_again() {
+    let (database, mute) = (Database::new(), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+    let url = database.url().replace('@', &format!("@{},", mute.local_addr().unwrap()));
+    let store = connect(&format!("{url}?connect_timeout=2"));
+    // A beat has a connection of its own.
+    join(&store, 1);
+    mute.set_nonblocking(true).unwrap();
+    assert_eq!(mute.incoming().map_while(Result::ok).count(), 1);
+}

@@ -18,6 +18,7 @@ fn a_start_that_cannot_work_names_the_cause_and_not_the_password() {
         (node(&database.url_at(refusing.port())), "Connection refused"),
         (node(&format!("{}?connect_timeout=1", database.url_at(mute.local_addr().unwrap().port()))), "no answer"),
         (node(&database.url().replace("postgres:", "mysql:")), "postgres://"),
+        (node(&format!("{}?options=-c%20default_transaction_isolation%3Dserializable", database.url())), "ALTER ROLE"),
         (node(&database.url()).without_admin_token(), "ANTEROOM_ADMIN_TOKEN"),
         (node(&database.url()).flags(&["--advertise", "node1:7117"]), "http://HOST:PORT"),
     ] {
@@ -54,7 +55,9 @@ fn calls_are_refused_while_the_database_is_away_and_commits_that_it_lost_are_not
     api.patient().get(&format!("/v1/jobs/{lost}")).problem(404, "not_found");
     let later = api.put_job("q", json!("later"));
     assert_eq!(ids(&api.claim("q", 9)), [kept, later]);
-    assert!(api.get("/metrics").body.contains("anteroom_database_losses_total 1"));
+    let metrics = api.get("/metrics").body;
+    let losses = metrics.lines().find_map(|line| line.strip_prefix("anteroom_database_losses_total "));
+    assert!(losses.unwrap().parse::<f64>().unwrap() >= 1.0);
     assert!(!server.log().contains(Postgres::PASSWORD));
 }
 
@@ -96,4 +99,16 @@ fn tables_stay_bounded_under_churn() {
     // 200 KB are live, and each round writes 100 KB.
     let sizes = [churn(), churn(), churn()];
     assert!(sizes.iter().all(|bytes| *bytes < 1_500_000), "{sizes:?}");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_node_with_another_place_for_files_does_not_join() {
+    let (database, elsewhere) = (Database::new(), tempfile::tempdir().unwrap());
+    let launch = Launch::new(BINARY).flags(&["--node-lease", LONG_LEASE]).on_database(&database.url());
+    let first = launch.clone().start();
+    let stray = launch.env("ANTEROOM_FILES", elsewhere.path().to_str().unwrap());
+    let refusal = stray.try_start().err().expect("it started").log;
+    assert!(refusal.contains("--files is not where"), "{refusal}");
+    assert_eq!(first.admin().list("/v1/nodes").len(), 1);
 }

@@ -1,5 +1,7 @@
 //! What a deposed owner must not do.
 
+use std::io::{Read, Write};
+
 use anteroom_testkit::Receiver;
 
 use super::*;
@@ -58,4 +60,68 @@ fn a_cut_off_owner_has_stopped_answering_before_another_begins() {
     cluster.lines[owner].mend();
     cluster.settle();
     old.patient().get("/v1/queues/late").problem(404, "not_found");
+}
+
+/// Returns the path of its original.
+fn store_letter(api: &Client) -> String {
+    api.put("/v1/settings/documents", json!({"paused": true})).expect(200);
+    let letter = api.send("POST", "/v1/documents?name=letter.txt", "Dear reader").expect(201);
+    format!("/v1/documents/{}/original", id(&letter))
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_deletion_that_outlasts_its_owner_spares_the_next_owners_files() {
+    let database = Database::new();
+    let cluster = Cluster::on(&database, LEASE);
+    cluster.settle();
+    cluster.nodes[0].admin().namespace("tenant").patient().get("/v1/queues").expect(200);
+    let owner = cluster.owner("tenant", 0);
+    let (old, other) = (&cluster.nodes[owner], (owner + 1) % 3);
+    // Being asked for the body shows that the node has taken the call for its own.
+    let headers = "Expect: 100-continue\r\nContent-Length: 2\r\n\r\n";
+    let (mut deletion, mut asked) = (write_request(old, "DELETE /v1/namespaces/tenant", headers), [0; 25]);
+    deletion.read_exact(&mut asked).unwrap();
+    assert_eq!(&asked, b"HTTP/1.1 100 Continue\r\n\r\n");
+
+    old.freeze();
+    until("another node has taken over", || cluster.owner("tenant", other) != owner);
+    let api = cluster.nodes[other].admin().with_header("Anteroom-Namespace", "tenant").patient();
+    let original = store_letter(&api);
+    old.thaw();
+    cluster.settle();
+    deletion.write_all(b"{}").unwrap();
+
+    let answer = read_answer(deletion);
+    assert!(answer.starts_with("HTTP/1.1 503"), "{answer}");
+    assert_eq!(api.get(&original).body, "Dear reader");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn an_import_that_outlasts_its_owner_spares_the_files_of_its_repeat() {
+    let source = Launch::new(BINARY).on_sqlite().start();
+    let original = store_letter(&source.admin());
+    let export = source.admin().get("/v1/export").body;
+    let database = Database::new();
+    let cluster = Cluster::on(&database, LEASE);
+    let owner = cluster.owner("default", 0);
+    let (old, other) = (&cluster.nodes[owner], (owner + 1) % 3);
+    let (most, end) = export.split_at(export.len() - 20);
+    let mut import = write_request(old, "POST /v1/import", &format!("Content-Length: {}\r\n\r\n{most}", export.len()));
+    let stored = cluster.files.path().join(original.replace("/v1/documents", "ns.default"));
+    until("the file has been stored", || stored.exists());
+
+    old.freeze();
+    until("another node has taken over", || cluster.owner("default", other) != owner);
+    let api = cluster.nodes[other].admin().patient();
+    api.get("/v1/queues").expect(200);
+    api.send("POST", "/v1/import", &export).expect(200);
+    old.thaw();
+    // The node may give up, and hang up, before it has the end.
+    let _ = import.write_all(end.as_bytes());
+    let _ = import.read_to_end(&mut Vec::new());
+
+    cluster.settle();
+    assert_eq!(api.get(&original).body, "Dear reader");
 }

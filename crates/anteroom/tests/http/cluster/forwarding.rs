@@ -96,7 +96,8 @@ fn a_node_that_stops_answers_the_waits_that_it_forwards_and_disturbs_no_others()
 fn nodes_that_serve_tls_forward_only_to_a_certificate_that_they_trust() {
     let (database, certificates) = (Database::new(), Certificates::new());
     let launch = certificates.launch("first.pem", "first.key").flags(&["--node-lease", LONG_LEASE]);
-    let launch = launch.on_database(&database.url());
+    let files = tempfile::tempdir().unwrap();
+    let launch = launch.on_database(&database.url()).env("ANTEROOM_FILES", files.path().to_str().unwrap());
     let get = |node: &Server| certificates.curl(node, &["/v1/queues"]).output().unwrap();
     let line = Proxy::to_be_aimed();
     let owner = launch.clone().flags(&["--advertise", &format!("https://localhost:{}", line.port())]).start();
@@ -109,4 +110,21 @@ fn nodes_that_serve_tls_forward_only_to_a_certificate_that_they_trust() {
     until("it has refused the owner", || wary.log().contains("UnknownIssuer"));
     drop(wary);
     assert!(!refused.wait().unwrap().success());
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn forwarded_waits_leave_room_for_the_call_that_wakes_them() {
+    let (database, files) = (Database::new(), tempfile::tempdir().unwrap());
+    let launch = Launch::new(BINARY).env("ANTEROOM_NODE_LEASE", LONG_LEASE).on_database(&database.url());
+    let launch = launch.env("ANTEROOM_FILES", files.path().to_str().unwrap());
+    let owner = launch.clone().start();
+    owner.admin().patient().get("/v1/queues").expect(200);
+    let relay = launch.flags(&["--max-connections", "40"]).start();
+    let (admin, api) = (owner.admin(), relay.admin());
+    let mut claims: Vec<_> = (0..36).map(|queue| park_claim(&admin, &api, &format!("q{queue}"))).collect();
+
+    api.post("/v1/queues/more/claim?wait=1s", json!({})).problem(503, "overloaded");
+    let job = api.put_job("q0", json!(1));
+    assert_eq!(claims.remove(0).answer().expect(200)["jobs"][0]["id"], job);
 }

@@ -24,7 +24,7 @@ struct Cluster {
     nodes: Vec<Server>,
     /// Each node's line to the database.
     lines: Vec<Proxy>,
-    _files: TempDir,
+    files: TempDir,
 }
 
 impl Cluster {
@@ -34,15 +34,15 @@ impl Cluster {
 
     /// The first node owns `default`.
     fn start(launch: Launch, port: u16, url_at: impl Fn(u16) -> String) -> Self {
-        let _files = tempfile::tempdir().unwrap();
-        let launch = launch.env_unless_set("ANTEROOM_FILES", _files.path().to_str().unwrap());
+        let files = tempfile::tempdir().unwrap();
+        let launch = launch.env_unless_set("ANTEROOM_FILES", files.path().to_str().unwrap());
         let lines: Vec<_> = (0..3).map(|_| Proxy::to(port)).collect();
         let start = |line: &Proxy| {
             let node = launch.clone().on_database(&url_at(line.port())).start();
             node.admin().patient().get("/v1/queues").expect(200);
             node
         };
-        Self { nodes: lines.iter().map(start).collect(), lines, _files }
+        Self { nodes: lines.iter().map(start).collect(), lines, files }
     }
 
     /// The place of a namespace's owner, as the node at `asked` tells it.

@@ -36,7 +36,7 @@ fn documents_go_through_any_node_into_a_bucket_and_outlive_their_owner() {
     api.delete(&format!("/v1/documents/{large}")).expect(200);
     until("its file is gone", || !s3.keys("files").iter().any(|key| key.contains(&large)));
     api.delete("/v1/namespaces/tenant").expect(200);
-    assert_eq!(s3.keys("files"), [""; 0]);
+    assert!(matches!(&s3.keys("files")[..], [mark] if mark.starts_with("app/cluster/")), "{:?}", s3.keys("files"));
 }
 
 #[test]

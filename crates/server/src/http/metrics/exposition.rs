@@ -51,7 +51,11 @@ impl ClusterFigures {
         out.gauge("nodes", "The nodes of the cluster, as this one sees them.", by_state)?;
         out.gauge("unowned_namespaces", "Namespaces that no node owns.", alone(self.unowned as f64))?;
         out.counter("forwarded_requests", "Requests sent on to a namespace's owner.", alone(self.forwarded as f64))?;
-        out.counter("database_losses", "Loads that found confirmed commits missing.", alone(self.losses as f64))
+        out.counter(
+            "database_losses",
+            "Loads and heartbeats that found confirmed commits missing.",
+            alone(self.losses as f64),
+        )
     }
 }
 

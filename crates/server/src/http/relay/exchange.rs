@@ -25,6 +25,7 @@ use crate::{
         answer::Response,
         body::{Bodies, Incoming},
         line::Takeover,
+        streams,
     },
 };
 
@@ -46,15 +47,21 @@ pub enum Exchanged {
 
 impl Detour<'_> {
     pub(super) async fn exchange(&self, peer: &Arc<Peer>, cargo: Cargo) -> Result<Exchanged, Problem> {
-        let seat = Arc::clone(&self.app.relaying).try_acquire_owned().map_err(|_| {
-            Problem::new(Code::Overloaded, "this node forwards as many requests as it can (--max-connections)")
-        })?;
         let cargo = match cargo {
             Cargo::Unread(mut body) if Bodies::is_small(&body) => {
                 Cargo::Read(self.app.bodies.read(&mut body, &Credential::Admin).await?.bytes)
             }
             cargo => cargo,
         };
+        // The others are bounded by their connections, so those that wait cannot shut out the calls that would wake them.
+        let needs_seat = matches!(cargo, Cargo::Unread(_)) || self.may_wait();
+        let seat =
+            needs_seat.then(|| Arc::clone(&self.app.relaying).try_acquire_owned()).transpose().map_err(|_| {
+                Problem::new(
+                    Code::Overloaded,
+                    "this node forwards as many waiting requests as it can (--max-connections)",
+                )
+            })?;
         let mut connection = match peer.connection().await {
             Ok(connection) => connection,
             Err(why) => return Ok(Exchanged::NotTaken(cargo, format!("cannot be reached: {why}"))),
@@ -112,6 +119,11 @@ impl Detour<'_> {
         Ok(Exchanged::Answered(Response::from_parts(head, Either::Right(body))))
     }
 
+    fn may_wait(&self) -> bool {
+        let mut query = url::form_urlencoded::parse(self.head.uri.query().unwrap_or_default().as_bytes());
+        query.any(|(name, _)| name == "wait") || streams::is_wanted(self.head)
+    }
+
     fn request(&self, body: Outgoing) -> Request<Outgoing> {
         let mut request = Request::new(body);
         *request.method_mut() = self.head.method.clone();
@@ -133,7 +145,7 @@ impl Detour<'_> {
         &self,
         response: http::Response<hyper::body::Incoming>,
         peer: &Peer,
-        seat: OwnedSemaphorePermit,
+        seat: Option<OwnedSemaphorePermit>,
     ) -> Result<Takeover, Problem> {
         let mut handshake = b"HTTP/1.1 101 Switching Protocols\r\n".to_vec();
         for (name, value) in response.headers() {

@@ -169,7 +169,7 @@ impl Detour<'_> {
     }
 }
 
-/// Tells the forwarding node that nothing was done, and that it should look again. No client sees this.
+/// Tells the forwarding node that nothing was done, and that it should look again. It passes this on to no client.
 fn misdirected() -> Response {
     let mut response = answer::empty(StatusCode::MISDIRECTED_REQUEST);
     response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));

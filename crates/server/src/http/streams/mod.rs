@@ -33,6 +33,10 @@ const PING_EVERY: Duration = Duration::secs(15);
 /// Ends after its first problem. An empty delivery means that it is time for a ping.
 type Rounds = BoxStream<'static, Result<(Delivery, Option<Room>), Problem>>;
 
+pub fn is_wanted(head: &Parts) -> bool {
+    websocket::handshake(head).is_some() || events::is_wanted(head)
+}
+
 /// Serves a read in the way that its headers ask for.
 pub fn handle(request: &Admitted<'_>) -> Result<Answering, Problem> {
     if let Some(handshake) = websocket::handshake(request.head) {
