@@ -148,18 +148,23 @@ impl Namespaces {
             return Ok(false);
         }
         let (store, own_name) = (Arc::clone(&self.store), name.clone());
-        self.mount(name, blocking(move || store.open(&own_name)).await?).await.map(|()| true)
+        let log = blocking(move || store.open(&own_name)).await?;
+        self.mount(self.load_engine(name, log).await?);
+        Ok(true)
     }
 
-    /// Loads a log, and sets its engine and its workers going.
-    pub async fn mount(&self, name: Name, log: Arc<dyn Log>) -> Result<(), StoreError> {
-        let (shared, own_name) = (Arc::clone(&self.shared), name.clone());
-        let engine = blocking(move || Engine::load(log, own_name, shared)).await?;
+    /// The engine does nothing until it is mounted.
+    pub async fn load_engine(&self, name: Name, log: Arc<dyn Log>) -> Result<Arc<Engine>, StoreError> {
+        let shared = Arc::clone(&self.shared);
+        blocking(move || Engine::load(log, name, shared)).await
+    }
+
+    /// Sets an engine and its workers going, and lets requests find it.
+    pub fn mount(&self, engine: Arc<Engine>) {
         engine.start();
         self.shared.tasks.spawn(Arc::clone(&self.sender).serve(Arc::clone(&engine)));
         self.shared.tasks.spawn(Arc::clone(&self.documents).serve(Arc::clone(&engine)));
-        self.engines.write().insert(name, engine);
-        Ok(())
+        self.engines.write().insert(engine.name.clone(), engine);
     }
 
     /// Lets no new request find the engine, which the caller must close.

@@ -13,7 +13,7 @@ use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
 use super::Cluster;
-use crate::namespaces::Namespaces;
+use crate::{engine::Engine, namespaces::Namespaces};
 
 /// A load keeps a connection and a core busy, and commits need some of both.
 const LOADS_AT_ONCE: usize = 2;
@@ -36,6 +36,7 @@ struct Hold {
     /// Asks it to vanish with whatever it has not yet stored or answered. Implies `release`.
     depose: CancellationToken,
     is_damaged: CancellationToken,
+    is_serving: CancellationToken,
     ended: CancellationToken,
 }
 
@@ -67,37 +68,51 @@ impl Cluster {
                 continue;
             }
             let Ok(name) = row.name.parse() else { continue };
-            let (depose, is_damaged, ended) = <(CancellationToken, _, _)>::default();
+            let (depose, is_damaged, is_serving, ended) = <(CancellationToken, _, _, _)>::default();
             let (row, lease, release) = (row.clone(), Arc::clone(lease), depose.child_token());
-            let hold = Arc::new(Hold { row, lease, release, depose, is_damaged, ended });
+            let hold = Arc::new(Hold { row, lease, release, depose, is_damaged, is_serving, ended });
             holds.by_name.insert(hold.row.name.clone(), Arc::clone(&hold));
             tokio::spawn(Arc::clone(self).hold(name, hold, Arc::clone(namespaces), Arc::clone(loads)));
         }
     }
 
     async fn hold(self: Arc<Self>, name: Name, hold: Arc<Hold>, namespaces: Arc<Namespaces>, loads: Arc<Semaphore>) {
-        if self.load(&name, &hold, &namespaces, &loads).await {
-            tracing::debug!(namespace = %name, "serving");
-            hold.release.cancelled().await;
-            if let Some(engine) = namespaces.unmount(&name) {
+        if let Some(engine) = self.load(&name, &hold, &namespaces, &loads).await {
+            if self.begin_serving(&hold) {
+                namespaces.mount(Arc::clone(&engine));
+                tracing::debug!(namespace = %name, "serving");
+                hold.release.cancelled().await;
+                namespaces.unmount(&name);
                 if !hold.depose.is_cancelled() {
                     engine.close().await;
                 }
-                engine.discard().await;
             }
+            engine.discard().await;
         }
         self.holds.lock().by_name.remove(&hold.row.name);
         hold.ended.cancel();
         self.heart.unpark();
     }
 
+    /// Under the lock, so that [`Self::release_serving`] either waits for this hold or keeps it from serving.
+    fn begin_serving(&self, hold: &Hold) -> bool {
+        let _holds = self.holds.lock();
+        if !hold.release.is_cancelled() {
+            hold.is_serving.cancel();
+        }
+        hold.is_serving.is_cancelled()
+    }
+
     /// Tries until it succeeds or is no longer wanted. One namespace that cannot be loaded holds up no other.
-    async fn load(&self, name: &Name, hold: &Hold, namespaces: &Namespaces, loads: &Semaphore) -> bool {
+    async fn load(&self, name: &Name, hold: &Hold, namespaces: &Namespaces, loads: &Semaphore) -> Option<Arc<Engine>> {
         let mut pause = FIRST_PAUSE;
         while let Some(turn) = hold.release.run_until_cancelled(loads.acquire()).await {
-            let Err(error) = namespaces.mount(name.clone(), self.store.log(&hold.row, Arc::clone(&hold.lease))).await
-            else {
-                return true;
+            let log = self.store.log(&hold.row, Arc::clone(&hold.lease));
+            let error = match namespaces.load_engine(name.clone(), log).await {
+                Ok(engine) => return Some(engine),
+                // The next owner's commits may have made the log look damaged.
+                Err(_) if hold.release.is_cancelled() => break,
+                Err(error) => error,
             };
             drop(turn);
             tracing::error!(namespace = %name, %error, "cannot load the namespace");
@@ -108,7 +123,7 @@ impl Cluster {
             hold.release.run_until_cancelled(tokio::time::sleep(pause)).await;
             pause = (pause * 2).min(if is_lasting { LONGEST_PAUSE } else { self.own.lease / 3 });
         }
-        false
+        None
     }
 
     /// Says why not, if a namespace of this node's is not about to be served.
@@ -140,6 +155,17 @@ impl Cluster {
         self.refresh().await;
         self.holds.lock().aside.remove(name);
         outcome
+    }
+
+    /// Closes what is being served. A load cannot be interrupted, so it is not waited for: it will serve nothing.
+    pub(super) async fn release_serving(&self) {
+        let mut holds: Vec<_> = {
+            let holds = self.holds.lock();
+            holds.by_name.values().for_each(|hold| hold.release.cancel());
+            holds.by_name.values().cloned().collect()
+        };
+        holds.retain(|hold| hold.is_serving.is_cancelled());
+        join_all(holds.iter().map(|hold| hold.end())).await;
     }
 
     pub(super) async fn release_all(&self) {

@@ -180,7 +180,7 @@ impl Cluster {
         }
         tracing::info!("handing over");
         self.resigning.cancel();
-        self.release_all().await;
+        self.release_serving().await;
         if let Err(problem) = self.ask(|store, lease| store.resign(lease)).await {
             return tracing::warn!("cannot hand over, so the other nodes must wait out the lease: {}", problem.detail);
         }
