@@ -32,7 +32,7 @@ pub struct Upload {
     pub name: Option<FileName>,
     /// Decides who may see it: by default `default`.
     pub group: Option<Name>,
-    /// Owners share converter time equally. By default the token's `user`; another needs `manage` or `tokens:issue`.
+    /// Owners share converter time equally. By default the token's `user`.
     pub owner: Option<Tag>,
     /// A repeated key in a group answers the existing document, or 409 if the bytes differ.
     pub key: Option<Tag>,

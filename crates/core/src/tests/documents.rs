@@ -242,21 +242,11 @@ fn a_failing_storage_uses_attempts_far_enough_apart_to_outlast_a_short_outage() 
 }
 
 #[test]
-fn a_mere_uploader_takes_no_turn_but_its_own() {
+fn an_application_uploads_in_the_turn_of_whom_it_names() {
     let mut world = World::new();
-    let uploader = world.token("eve", &["documents/a:upload", "documents/b:manage"]);
-    let issuer = world.token("app", &["documents/a:upload", "tokens:issue"]);
-    world.acting_as(issuer, |world| world.upload("group=a&owner=ada"));
-    world.credential = uploader;
-    world.upload("group=a&owner=eve");
-    world.upload("group=b&owner=ada");
-    let query = "group=a&owner=ada";
-    assert_eq!(world.begin_upload(query).unwrap_err().code.as_str(), "forbidden");
-    // A form may name the owner after the file.
-    let id = world.begin_upload("group=a").unwrap();
-    let late = AddDocument { id, upload: parse::query(query).unwrap(), size: 0, sha256: [0; 32] };
-    assert_eq!(world.ask(late).unwrap().unwrap_err().code.as_str(), "forbidden");
-    world.own(AbandonUpload(id));
+    world.credential = world.token("app", &["documents/a:upload"]);
+    let (named, own) = (world.upload("group=a&owner=ada"), world.upload("group=a"));
+    assert_eq!([&world.document(&named)["owner"], &world.document(&own)["owner"]], ["ada", "app"]);
 }
 
 #[test]

@@ -3,7 +3,6 @@
 use anteroom_api::{
     MAX_WAIT,
     documents::{self as api, TargetText, Upload},
-    tokens::Grant,
 };
 
 use crate::{
@@ -20,19 +19,6 @@ fn check(upload: &Upload, limits: &Limits) -> Result<()> {
 
 fn authorize_notify(upload: &Upload, caller: &Caller) -> Result<()> {
     targets::authorize(caller, "notify", upload.notify.as_ref().map(TargetText::target))
-}
-
-/// Each new owner gets a share of the converters, so an uploader who could make them up would starve the rest. One
-/// who issues tokens can be any user already.
-fn authorize_group(upload: &Upload, caller: &Caller) -> Result<()> {
-    let group = upload.group_or_default();
-    caller.require(Noun::Documents, &group, Action::Upload)?;
-    let is_own_turn = upload.owner.is_none() || upload.owner.as_ref() == caller.user();
-    if is_own_turn || caller.may(Noun::Documents, &group, Action::Manage) || caller.covers(&Grant::IssueTokens) {
-        return Ok(());
-    }
-    let detail = format!("an owner other than this token's user needs `documents/{group}:manage` or `tokens:issue`");
-    Err(Problem::new(Code::Forbidden, detail).at("owner"))
 }
 
 /// Refuses whatever can be refused without the file, and answers the id to store it under.
@@ -53,7 +39,7 @@ impl Op for BeginUpload {
         if self.is_form && self.upload.group.is_none() {
             caller.require_some(Noun::Documents, Action::Upload)?;
         } else {
-            authorize_group(&self.upload, caller)?;
+            caller.require(Noun::Documents, &self.upload.group_or_default(), Action::Upload)?;
         }
         authorize_notify(&self.upload, caller)
     }
@@ -86,7 +72,7 @@ impl Op for AddDocument {
     }
 
     fn authorize(&self, _: &State, caller: &Caller) -> Result<()> {
-        authorize_group(&self.upload, caller)?;
+        caller.require(Noun::Documents, &self.upload.group_or_default(), Action::Upload)?;
         authorize_notify(&self.upload, caller)
     }
 
