@@ -72,10 +72,10 @@ impl Connection {
     }
 
     /// A certificate seldom names the address that the folder records, so the folder's own server is known by its copy.
-    /// A folder that we merely happen to be in vouches for no other machine that the user has named.
+    /// A folder that we merely happen to be in vouches for another machine only to the token that it holds itself.
     fn client(&self, url: &str, token: &str) -> Result<Client> {
-        let is_own = self.read("address").is_ok_and(|address| address.as_deref() == Some(url.trim_end_matches('/')));
-        let vouches = is_own && (is_loopback(url) || given(&self.url).is_none());
+        let holds = |name, line: &str| self.read(name).is_ok_and(|held| held.as_deref() == Some(line));
+        let vouches = holds("address", url.trim_end_matches('/')) && (is_loopback(url) || holds("admin-token", token));
         Ok(Client::pinned(url, token, vouches.then(|| self.data.join("certificate.der")))?)
     }
 

@@ -15,7 +15,7 @@ use super::{
 use crate::engine::{Answered, Engine};
 
 /// An answer with up to this much payload costs little more than its connection does.
-const SMALL_BYTES: usize = 32 << 10;
+pub const SMALL_BYTES: usize = 32 << 10;
 /// The payloads that one token may leave unread. Its further answers wait, and other tokens' do not.
 const UNSENT_BYTES: usize = 64 << 20;
 const SHARES: usize = 8;

@@ -20,8 +20,9 @@ use http_body_util::{Either, Full};
 use super::body::Incoming;
 
 const MAX_HEADERS: usize = 32;
-/// A body up to this size is copied behind the head, which saves a system call.
-const COPIED_BYTES: usize = 64 << 10;
+/// A body up to this size is copied behind the head, which saves a system call. A larger one may have room in
+/// a budget, which it must keep until it is written.
+const COPIED_BYTES: usize = super::calling::SMALL_BYTES;
 
 /// All of a request that bears on how its response is sent.
 #[derive(Clone, Copy)]
