@@ -38,6 +38,6 @@ pub fn describe() -> Result<String> {
     let versions = std::fs::read_to_string(in_target("tools/nchan/versions")?)?;
     Ok(format!(
         "{}, one process; it stores nothing on disk, checks no token and takes no acknowledgement",
-        versions.trim()
+        versions.trim().replace('\n', " in ")
     ))
 }
