@@ -9,6 +9,7 @@ use crate::{
     base::{Clock, Step, receipts},
     log::format::{Header, Reader},
     state::State,
+    transfer::fit,
 };
 
 /// Takes a log's commits in order, and then becomes the [`Core`]. It reads no payload.
@@ -54,6 +55,11 @@ impl Loader {
     /// Reads on through the records just as the log has them: no rule has run, and no limit has trimmed any.
     pub fn next_stretch(&mut self, scan: &mut Scan) -> Option<Stretch> {
         scan.next(&mut self.state)
+    }
+
+    /// Says which record needs another that is missing, if any does.
+    pub fn check_fit(&self) -> Result<(), String> {
+        fit::check(&self.state)
     }
 
     /// The ids of all documents, in order.

@@ -17,8 +17,8 @@ const NODE: &str = "node";
 pub const NAMESPACES: &str = "namespaces";
 /// Where documents' files are, unless the server is told another place.
 pub const FILES: &str = "files";
-/// Where a compaction writes.
-pub const COMPACTING: &str = "compacting";
+/// Where a compaction writes. Each start removes it, so it has a name that no user's own folder has.
+pub const COMPACTING: &str = "compacting.tmp";
 /// Marks a folder that is still being filled.
 pub const UNFINISHED: &str = "unfinished";
 

@@ -53,6 +53,9 @@ impl Export {
 
 impl Backup {
     pub async fn run(self, cx: &Context<'_>) -> Result<()> {
+        if let Some(name) = cx.connection.namespace()? {
+            output::say(&format!("warning: a backup holds every namespace; `anteroom export` saves {name} alone"));
+        }
         let summaries = until_stopped(self.take(&cx.client)).await?;
         report(cx.out, &summaries, &format!("Backed up to {}", self.dir.display()))
     }

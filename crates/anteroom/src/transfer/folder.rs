@@ -68,7 +68,7 @@ fn verify(path: &Path, files: Option<&str>, out: Output) -> Result<()> {
     let (mut summaries, mut faults) = (Vec::new(), 0);
     if Backup::is_in(path) {
         summaries = check_backup(path)?;
-    } else if path.is_file() || path == "-" {
+    } else if (path.exists() && !path.is_dir()) || path == "-" {
         let checked = values::open_text(path).map_err(anyhow::Error::from);
         let checked = checked.and_then(|input| watched("Checking", |progress| check_export(input, progress)));
         summaries.push(checked.with_context(|| path.display().to_string())?);

@@ -60,6 +60,11 @@ pub enum Usage {
 }
 
 impl Resource {
+    /// The ticket that holds it, or to which it is on offer.
+    pub fn ticket(&self) -> Option<Id> {
+        if let Some(Usage::Taken { ticket, .. }) = self.usage { Some(ticket) } else { None }
+    }
+
     pub fn is_enabled(&self) -> bool {
         self.enabled.unwrap_or(true)
     }

@@ -64,6 +64,7 @@ pub fn assert_survives_transfer(world: &mut World) {
     }
     world.pass("0s");
     let snapshot = call(world, BeginSnapshot).unwrap();
+    assert_eq!(world.loader(&world.disk).check_fit(), Ok(()));
     let before = contents(world, &world.disk);
     let lines = lines(world, &snapshot, |_| ());
     assert!(contents(world, &import(&snapshot, &lines)) == before, "these lines make other records:\n{lines}");

@@ -2,6 +2,7 @@
 //!
 //! Exports, backups, checks and compaction all rest on this. It knows no kind of record: `tables!` lists them.
 
+pub mod fit;
 mod import;
 mod line;
 pub mod payloads;

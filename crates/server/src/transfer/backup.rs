@@ -10,6 +10,7 @@ use anteroom_api::{Name, Problem};
 use serde::{Deserialize, Serialize};
 
 use super::{NewFolder, Result, Summary, io_problem, reader::invalid};
+use crate::data_folder;
 
 const LIST: &str = "backup.json";
 const FORMAT: u32 = 1;
@@ -49,7 +50,10 @@ impl Entry {
 
 impl Backup {
     pub fn is_in(folder: &Path) -> bool {
-        folder.join(LIST).exists()
+        let mut names = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.file_name());
+        // A copy that has lost its list is still nothing else.
+        !folder.join(data_folder::NAMESPACES).is_dir()
+            && names.any(|name| name == LIST || name.as_encoded_bytes().ends_with(b".jsonl"))
     }
 
     pub fn open(folder: &Path) -> Result<Self> {
@@ -57,8 +61,8 @@ impl Backup {
         let refuse = |why: &dyn std::fmt::Display| {
             invalid(format!("{} is not a backup, or not a finished one: {LIST}: {why}", folder.display()))
         };
-        let backup: Self =
-            serde_json::from_slice(&fs::read(path).map_err(|why| refuse(&why))?).map_err(|why| refuse(&why))?;
+        let list = fs::read_to_string(path).map_err(|why| refuse(&why))?;
+        let backup: Self = serde_json::from_str(list.trim_start_matches('\u{feff}')).map_err(|why| refuse(&why))?;
         if backup.anteroom_backup != FORMAT {
             return Err(refuse(&format!("it has format {}; this Anteroom reads {FORMAT}", backup.anteroom_backup)));
         }

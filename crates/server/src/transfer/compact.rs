@@ -5,12 +5,12 @@
 
 use std::{fs, path::Path};
 
-use anteroom_api::{Id, Name};
-use anteroom_store::{SqliteStore, Store};
+use anteroom_api::Name;
+use anteroom_store::SqliteStore;
 use serde::Serialize;
 
 use super::{
-    Allowance, Import, Progress, Result, Summary, export, folder_problem, io_problem,
+    Import, Progress, Result, Source, Summary, export, folder_problem, io_problem,
     shelf::Offline,
     store_problem,
     stored::{Stored, open_store},
@@ -35,9 +35,11 @@ pub fn compact(data: &Path, progress: &mut Progress<'_>) -> Result<Vec<Compacted
     let drafts = SqliteStore::open(&scratch).map_err(store_problem)?;
     let each = |namespace: &Name| {
         let bytes_before = store.size(namespace);
-        let (summary, documents) = rewrite(&store, &drafts, namespace, progress)?;
+        let stored = Stored::load(&store, namespace)?;
+        let (documents, last_id) = (stored.documents(), stored.moment().last_id);
+        let summary = rewrite(stored, &drafts, namespace, progress)?;
         store.replace(namespace, &drafts).map_err(store_problem)?;
-        files.shelf(namespace).keep_only(&documents)?;
+        files.shelf(namespace).keep_only(&documents, last_id)?;
         Ok(Compacted { summary, bytes_before, bytes_after: store.size(namespace) })
     };
     let compacted: Result<Vec<_>> = namespaces.iter().map(each).collect();
@@ -45,26 +47,11 @@ pub fn compact(data: &Path, progress: &mut Progress<'_>) -> Result<Vec<Compacted
     compacted.and_then(|compacted| removed.map(|()| compacted))
 }
 
-/// Also returns the ids of the documents.
-fn rewrite(
-    store: &SqliteStore,
-    drafts: &SqliteStore,
-    namespace: &Name,
-    progress: &mut Progress<'_>,
-) -> Result<(Summary, Vec<Id>)> {
-    let (mut stored, mut documents) = (Stored::load(store, namespace)?, Vec::new());
-    let log = drafts.open(namespace).map_err(store_problem)?;
-    let head = log.load(&mut |_, _| Ok(())).map_err(store_problem)?;
-    let summary = Import::run(namespace, (&*log, head), None, Allowance::ANY, |import| {
-        documents = stored.documents();
-        export(&mut stored, None, |chunk| {
-            import.feed(&chunk)?;
-            import.summary().into_iter().for_each(&mut *progress);
-            Ok(())
-        })?;
+fn rewrite(mut stored: Stored, drafts: &SqliteStore, namespace: &Name, progress: &mut Progress<'_>) -> Result<Summary> {
+    Import::run_offline(drafts, namespace, None, progress, |feed| {
+        export(&mut stored, None, |chunk| feed(&chunk))?;
         // The new log is loaded next, and both need not be in memory at once.
         drop(stored);
         Ok(())
-    })?;
-    Ok((summary, documents))
+    })
 }

@@ -1,19 +1,17 @@
 //! Fills a log from an export, wholly or not at all.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
 use anteroom_api::{Code, Name, Problem};
 use anteroom_core::{Batch, Importer};
-use anteroom_store::{Head, Log};
+use anteroom_store::{Head, Log, Store};
 
 use super::{
-    Reader, Result, Shelf, Summary,
+    Progress, Reader, Result, Shelf, Summary,
     reader::{Line, invalid},
     shelf::Receiving,
     store_problem,
-    stored::blank_loader,
+    stored::{blank_loader, rehearse},
 };
-use crate::engine::{append, wall_now};
+use crate::engine::append;
 
 /// No record takes less memory.
 const LEAST_RECORD_BYTES: u64 = 40;
@@ -27,6 +25,13 @@ pub struct Allowance {
 
 impl Allowance {
     pub const ANY: Self = Self { memory: usize::MAX, min_free_disk: 0 };
+
+    fn check_disk(self, disk: &str, room: Option<u64>, bytes: u64) -> Result<()> {
+        if self.min_free_disk == 0 || room.is_none_or(|room| room >= self.min_free_disk.saturating_add(bytes)) {
+            return Ok(());
+        }
+        Err(Problem::new(Code::DiskFull, format!("the server's {disk} is nearly full (see --min-free-disk)")))
+    }
 
     fn check_memory(self, bytes: u64) -> Result<()> {
         if bytes <= self.memory as u64 {
@@ -68,7 +73,8 @@ impl<'a> Import<'a> {
         let mut import = Self { reader: Reader::default(), target };
         let supplied = supply(&mut import);
         let Self { reader, mut target } = import;
-        let summary = supplied.and_then(|()| reader.finish()).and_then(|summary| target.prove().map(|()| summary));
+        let summary =
+            supplied.and_then(|()| reader.finish()).and_then(|summary| target.prove(summary.records).map(|()| summary));
         match (summary, target.importer.take()) {
             (Ok(summary), Some(importer)) => target.append(importer.finish()).map(|()| summary).map_err(|problem| {
                 Problem::new(Code::OutcomeUnknown, format!("{}; the import took wholly or not at all", problem.detail))
@@ -85,8 +91,23 @@ impl<'a> Import<'a> {
         self.reader.feed(bytes, &mut |line| self.target.take(line))
     }
 
-    pub fn summary(&self) -> Option<&Summary> {
-        self.reader.summary()
+    /// Like [`Self::run`], into a new log of a store that no server uses.
+    pub fn run_offline(
+        store: &dyn Store,
+        namespace: &Name,
+        shelf: Option<&Shelf>,
+        progress: &mut Progress<'_>,
+        supply: impl FnOnce(&mut dyn FnMut(&[u8]) -> Result<()>) -> Result<()>,
+    ) -> Result<Summary> {
+        let log = store.open(namespace).map_err(store_problem)?;
+        let head = log.load(&mut |_, _| Ok(())).map_err(store_problem)?;
+        Import::run(namespace, (&*log, head), shelf, Allowance::ANY, |import| {
+            supply(&mut |bytes| {
+                import.feed(bytes)?;
+                import.reader.summary().into_iter().for_each(&mut *progress);
+                Ok(())
+            })
+        })
     }
 }
 
@@ -105,23 +126,16 @@ impl Target<'_> {
             }
             Line::File(part) => {
                 if part.offset == 0 {
-                    self.check_disk(part.size)?;
+                    let room = self.files.as_ref().and_then(Receiving::room);
+                    self.allowance.check_disk("disk for documents' files", room, part.size)?;
                 }
                 self.files.iter_mut().try_for_each(|files| files.take(&part))
             }
         }
     }
 
-    fn check_disk(&self, bytes: u64) -> Result<()> {
-        let least = self.allowance.min_free_disk;
-        if least > 0 && self.log.room().is_ok_and(|room| room < least.saturating_add(bytes)) {
-            return Err(Problem::new(Code::DiskFull, "the server's disk is nearly full (see --min-free-disk)"));
-        }
-        Ok(())
-    }
-
     fn store_gathered(&mut self) -> Result<()> {
-        self.check_disk(0)?;
+        self.allowance.check_disk("disk", self.log.room().ok(), 0)?;
         let batch = self.importer.as_mut().expect("the opening line comes first").provisional();
         self.append(batch)
     }
@@ -132,13 +146,15 @@ impl Target<'_> {
     }
 
     /// Loads what has been stored, before it counts: a namespace that cannot load would keep the server from starting.
-    fn prove(&mut self) -> Result<()> {
+    fn prove(&mut self, records: u64) -> Result<()> {
         self.files.iter().try_for_each(Receiving::finish)?;
         self.store_gathered()?;
         let mut loader = blank_loader(self.namespace);
         self.head = self.log.load(&mut |seq, changes| loader.replay(seq, changes)).map_err(store_problem)?;
-        let bytes = catch_unwind(AssertUnwindSafe(|| loader.finish(wall_now()).size().1));
-        self.allowance.check_memory(bytes.map_err(|_| invalid("the export's records do not fit together"))? as u64)
+        if loader.moment().records != records {
+            return Err(invalid("the export has a record more than once"));
+        }
+        self.allowance.check_memory(rehearse(loader).map_err(invalid)? as u64)
     }
 
     /// If this fails, the next load wipes the log, and compacting removes the files.

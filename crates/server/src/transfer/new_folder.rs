@@ -56,8 +56,9 @@ impl NewFolder {
         fs::remove_file(self.path.join(UNFINISHED)).map_err(|error| io_problem(&self.path, &error))?;
         sync_folder(&self.path)?;
         self.is_kept = true;
-        // A parent that we may not read cannot be synced.
-        let _ = sync_folder(&self.path.join(".."));
+        // Any of its parents may be new too. One that we may not read is not, and cannot be synced.
+        let path = fs::canonicalize(&self.path).unwrap_or_default();
+        path.ancestors().skip(1).for_each(|parent| drop(sync_folder(parent)));
         Ok(())
     }
 }

@@ -142,6 +142,10 @@ impl Reader {
         if !summary.sha256.is_empty() {
             Err(invalid("comes after the closing line; a file holds one export and nothing else"))
         } else if line.starts_with(br#"{"table":"#) {
+            // Memory has been weighed for the announced number alone.
+            if summary.records == summary.expected {
+                return Err(invalid(format!("is one record more than the {} of the first line", summary.expected)));
+            }
             summary.records += 1;
             take(Line::Record(line))
         } else if line.starts_with(br#"{"file":"#) {

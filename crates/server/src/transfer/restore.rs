@@ -2,11 +2,9 @@
 
 use std::path::Path;
 
-use anteroom_store::{SqliteStore, Store};
+use anteroom_store::SqliteStore;
 
-use super::{
-    Allowance, Backup, Entry, Import, NewFolder, Progress, Result, Summary, read_all, shelf::Offline, store_problem,
-};
+use super::{Backup, Entry, Import, NewFolder, Progress, Result, Summary, read_all, shelf::Offline, store_problem};
 use crate::data_folder;
 
 pub fn restore(backup: &Path, data: &Path, progress: &mut Progress<'_>) -> Result<Vec<Summary>> {
@@ -14,16 +12,9 @@ pub fn restore(backup: &Path, data: &Path, progress: &mut Progress<'_>) -> Resul
     let store = SqliteStore::open(&data.join(data_folder::NAMESPACES)).map_err(store_problem)?;
     let files = Offline::open(data, None)?;
     let each = |entry: &Entry| {
-        let (log, shelf) = (store.open(&entry.name).map_err(store_problem)?, files.shelf(&entry.name));
-        let head = log.load(&mut |_, _| Ok(())).map_err(store_problem)?;
+        let shelf = files.shelf(&entry.name);
         entry.read(backup, |file| {
-            Import::run(&entry.name, (&*log, head), Some(&shelf), Allowance::ANY, |import| {
-                read_all(file, |bytes| {
-                    import.feed(bytes)?;
-                    import.summary().into_iter().for_each(&mut *progress);
-                    Ok(())
-                })
-            })
+            Import::run_offline(&store, &entry.name, Some(&shelf), progress, |feed| read_all(file, feed))
         })
     };
     let summaries = entries.iter().map(each).collect::<Result<_>>()?;

@@ -70,10 +70,13 @@ impl Shelf {
     }
 
     /// Removes every file but those of these documents, which are in order.
-    pub(super) fn keep_only(&self, documents: &[Id]) -> Result<()> {
+    ///
+    /// An id above `last_id` is not this log's: it may be that of a server to which the data has moved.
+    pub(super) fn keep_only(&self, documents: &[Id], last_id: Id) -> Result<()> {
         self.runtime.block_on(self.files.remove_unfinished(&self.namespace)).map_err(failed)?;
         let stored = self.runtime.block_on(self.files.documents(&self.namespace)).map_err(failed)?;
-        stored.into_iter().filter(|id| documents.binary_search(id).is_err()).try_for_each(|id| self.remove(id))
+        let is_stray = |id: &Id| *id <= last_id && documents.binary_search(id).is_err();
+        stored.into_iter().filter(is_stray).try_for_each(|id| self.remove(id))
     }
 }
 
@@ -96,6 +99,11 @@ struct Open {
 impl<'a> Receiving<'a> {
     pub fn new(shelf: &'a Shelf) -> Self {
         Self { shelf, open: None, added: Vec::new() }
+    }
+
+    /// How many more bytes fit, where that can be known. The log may be on another disk, or in a database.
+    pub fn room(&self) -> Option<u64> {
+        self.shelf.files.room()
     }
 
     pub fn take(&mut self, part: &FilePart<'_>) -> Result<()> {
@@ -154,7 +162,7 @@ impl Offline {
         let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build().map_err(failed)?;
         let own = data.join(data_folder::FILES);
         // No copies are made here, and a server's own must be left alone.
-        let files = Files::open(place.unwrap_or(&own.to_string_lossy()), data.join("no-copies")).map_err(failed)?;
+        let files = Files::open(place.unwrap_or(&own.to_string_lossy()), data.join("no-copies.tmp")).map_err(failed)?;
         Ok(Self { files: Arc::new(files), runtime })
     }
 

@@ -17,6 +17,13 @@ pub fn blank_loader(namespace: &Name) -> Loader {
     Loader::new(namespace.clone(), Arc::default(), wall_now(), rand::random())
 }
 
+/// Does the rest of what a start does, in memory alone. Returns about how much memory the records take.
+pub fn rehearse(loader: Loader) -> Result<usize, String> {
+    const MISFIT: &str = "the records do not fit together";
+    loader.check_fit().map_err(|why| format!("{MISFIT}: {why}"))?;
+    catch_unwind(AssertUnwindSafe(|| loader.finish(wall_now()).size().1)).map_err(|_| MISFIT.to_owned())
+}
+
 /// The store of a data folder that exists, and its namespaces.
 pub fn open_store(data: &Path) -> Result<(SqliteStore, Vec<Name>)> {
     let folder = data.join(data_folder::NAMESPACES);
@@ -53,10 +60,8 @@ impl Stored {
         self.loader.documents()
     }
 
-    /// Does the rest of what a start does, in memory alone.
     pub fn start(self) -> Result<()> {
-        catch_unwind(AssertUnwindSafe(|| drop(self.loader.finish(wall_now()))))
-            .map_err(|_| Problem::new(Code::Damaged, "its records do not fit together"))
+        rehearse(self.loader).map(drop).map_err(|why| Problem::new(Code::Damaged, why))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anteroom_api::Name;
+use anteroom_api::{Code, Name, Problem, namespaces::DEFAULT};
 use anteroom_store::SqliteStore;
 
 use super::{
@@ -24,9 +24,14 @@ pub fn verify(data: &Path, files: Option<&str>, progress: &mut Progress<'_>) -> 
     data_folder::check_whole(data).map_err(super::folder_problem)?;
     let (store, namespaces) = open_store(data)?;
     let files = Offline::open(data, files)?;
+    let default: Name = DEFAULT.parse().expect("it is a name");
+    let lost = (!namespaces.contains(&default)).then(|| Finding {
+        namespace: default,
+        outcome: Err(Problem::new(Code::Damaged, "its log is missing, and a start would make an empty one")),
+    });
     let finding =
         |namespace| Finding { outcome: check(&store, &files.shelf(&namespace), &namespace, progress), namespace };
-    Ok(namespaces.into_iter().map(finding).collect())
+    Ok(lost.into_iter().chain(namespaces.into_iter().map(finding)).collect())
 }
 
 fn check(store: &SqliteStore, shelf: &Shelf, namespace: &Name, progress: &mut Progress<'_>) -> Result<Summary> {

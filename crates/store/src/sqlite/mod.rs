@@ -6,9 +6,9 @@ mod inspection;
 mod log;
 
 use std::{
-    fs::{self, File},
+    fs::{self, DirBuilder, File},
     io,
-    os::unix::fs::{MetadataExt, fchown},
+    os::unix::fs::{DirBuilderExt, MetadataExt, fchown},
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -26,9 +26,10 @@ pub struct SqliteStore {
 }
 
 impl SqliteStore {
-    /// Opens the folder, and first makes it if there is none.
+    /// Opens the folder, and first makes it if there is none, for its owner alone: its parent may be open to all.
     pub fn open(folder: &Path) -> Result<Self, StoreError> {
-        fs::create_dir_all(folder).and_then(|()| sync_parent(folder)).map_err(|error| io_failure(folder, &error))?;
+        let made = DirBuilder::new().recursive(true).mode(0o700).create(folder);
+        made.and_then(|()| sync_parent(folder)).map_err(|error| io_failure(folder, &error))?;
         Ok(Self { folder: folder.to_owned(), disk: Arc::new(Disk::new(folder)) })
     }
 

@@ -150,7 +150,30 @@ fn no_server_starts_on_a_restore_that_was_killed() {
     fs::remove_file(rig.path("b/default.jsonl")).unwrap();
     assert!(std::process::Command::new("mkfifo").arg(rig.path("b/default.jsonl")).status().unwrap().success());
     let restore = rig.start("restore b");
-    until("it has begun", || rig.server.data().join("namespaces/default.db").exists());
+    until("it has begun", || rig.server.data().join("namespaces").exists());
     drop(restore);
     assert!(rig.server.try_restart().unwrap_err().log.contains("did not finish"));
+}
+
+#[test]
+fn a_restore_into_a_folder_that_all_may_read_shows_them_nothing() {
+    let rig = Rig::new();
+    furnish(&rig.server.admin());
+    rig.run("backup b").ok();
+    fs::create_dir(rig.path("open")).unwrap();
+    fs::set_permissions(rig.path("open"), fs::Permissions::from_mode(0o755)).unwrap();
+    rig.run("restore b --data open").ok();
+    let modes = fs::read_dir(rig.path("open")).unwrap().map(|entry| entry.unwrap().metadata().unwrap().permissions());
+    assert_eq!(modes.map(|mode| mode.mode() & 0o077).collect::<Vec<_>>(), [0, 0]);
+}
+
+#[test]
+fn a_backup_says_what_it_holds_and_what_it_lacks() {
+    let rig = Rig::new();
+    rig.run("backup in/a/new/place --namespace default").fails(0, "holds every namespace");
+    let list = rig.path("in/a/new/place/backup.json");
+    fs::write(&list, format!("\u{feff}{}", fs::read_to_string(&list).unwrap())).unwrap();
+    rig.run("verify in/a/new/place").ok();
+    fs::remove_file(list).unwrap();
+    rig.run("verify in/a/new/place").fails(2, "backup.json");
 }

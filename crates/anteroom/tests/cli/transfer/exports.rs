@@ -1,6 +1,7 @@
 use std::process::Stdio;
 
 use anteroom_testkit::until;
+use sha2::{Digest, Sha256};
 
 use super::*;
 use crate::rig::Running;
@@ -119,4 +120,50 @@ fn only_the_admin_token_of_the_server_may_export_import_or_replace_itself() {
         rig.server.admin().send("DELETE", path, "").problem(405, "method_not_allowed");
         rig.server.admin().send(method, &format!("{path}?surprise=1"), "").problem(422, "unknown_field");
     }
+}
+
+/// An export with other lines between its first and last, and the count and checksum to match.
+fn resealed(export: &str, edit: impl FnOnce(&mut Vec<&str>)) -> String {
+    let mut lines: Vec<_> = export.lines().collect();
+    lines.pop();
+    let mut first: Value = serde_json::from_str(lines.remove(0)).unwrap();
+    edit(&mut lines);
+    first["records"] = json!(lines.iter().filter(|line| line.starts_with("{\"table\"")).count());
+    let body = format!("{first}\n{}\n", lines.join("\n"));
+    let sha256: String = Sha256::digest(&body).iter().map(|byte| format!("{byte:02x}")).collect();
+    format!("{body}{}\n", json!({"sha256": sha256}))
+}
+
+#[test]
+fn an_edited_export_whose_records_do_not_fit_together_is_refused() {
+    let (old, new) = (Rig::new(), Rig::new());
+    furnish(&old.server.admin());
+    let export = old.run("export").ok();
+    let without =
+        |table| resealed(&export, |lines| lines.retain(|line| !line.starts_with(&format!("{{\"table\":\"{table}\""))));
+    let line = export.lines().nth(1).unwrap();
+    let spoiled = [
+        (without("resources"), "needs resources"),
+        (without("tickets"), "needs tickets"),
+        (without("jobs"), "needs jobs"),
+        (without("queues"), "needs queues"),
+        (resealed(&export, |lines| lines.push(lines[0])), "more than once"),
+        (export.replacen(line, &format!("{line}\n{line}"), 1), "one record more"),
+    ];
+    for (file, cause) in spoiled {
+        new.write("edited.jsonl", file);
+        new.run("import edited.jsonl").fails(2, cause);
+        assert_eq!(records(&new), 0, "{cause}");
+    }
+    new.write("edited.jsonl", without("messages"));
+    new.run("import edited.jsonl").ok();
+}
+
+#[test]
+fn an_import_asks_the_disk_of_the_files_for_room() {
+    let (old, mut new) = (Rig::new(), Rig::new());
+    furnish(&old.server.admin());
+    new.server.restart_with(&["--min-free-disk", "1000TiB"]);
+    new.write("all.jsonl", old.run("export").ok());
+    new.run("import all.jsonl").fails(6, "disk for documents' files");
 }

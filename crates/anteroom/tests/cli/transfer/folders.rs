@@ -1,8 +1,9 @@
-use std::time::Instant;
+use std::{process::Stdio, time::Instant};
 
 use anteroom_testkit::{count, rusqlite, until};
 
 use super::*;
+use crate::rig::Running;
 
 fn change_log(rig: &Rig, statement: &str) {
     let log = rusqlite::Connection::open(rig.server.data().join("namespaces/default.db")).unwrap();
@@ -84,7 +85,50 @@ fn compact_may_be_killed_at_any_point() {
         drop(compact);
         rig.server.restart();
         assert!(contents(&export(&rig)) == contents(&before), "killed after {kill} of {kills}");
-        assert!(!rig.server.data().join("compacting").exists());
+        assert!(!rig.server.data().join("compacting.tmp").exists());
         rig.server.kill();
     }
+}
+
+#[test]
+fn compact_spares_the_files_of_a_server_to_which_the_data_has_moved() {
+    let (mut old, mut new) = (Rig::new(), Rig::new());
+    let held = furnish(&old.server.admin());
+    old.run("backup b").ok();
+    old.server.terminate();
+    let files = old.server.data().join("files");
+    let stray = files.join("ns.default").join(&held.job);
+    fs::create_dir(&stray).unwrap();
+    new.server.restart_with(&["--files", files.to_str().unwrap()]);
+    new.run(&format!("import {}", old.path("b").display())).ok();
+    let later = upload(&new.server.admin(), FILE);
+
+    old.run("compact").ok();
+    assert!(!stray.exists());
+    assert_eq!(original(&new, "default", &later), FILE);
+}
+
+#[test]
+fn folders_of_the_user_in_a_data_folder_are_left_alone() {
+    let mut rig = Rig::new();
+    rig.server.terminate();
+    let own = ["compacting", "no-copies"].map(|name| rig.server.data().join(name));
+    own.iter().for_each(|folder| fs::create_dir(folder).unwrap());
+    rig.run("verify").ok();
+    rig.run("compact").ok();
+    assert!(own.iter().all(|folder| folder.exists()));
+}
+
+#[test]
+fn verify_misses_the_default_namespace_and_reads_a_pipe() {
+    let mut rig = Rig::new();
+    let export = rig.run("export").ok();
+    let mut verify = Running::start(rig.command(&["verify", "/dev/stdin"]).stdin(Stdio::piped()));
+    verify.feed(&export);
+    verify.end_input();
+    verify.wait().ok();
+
+    rig.server.terminate();
+    fs::remove_file(rig.server.data().join("namespaces/default.db")).unwrap();
+    rig.run("verify").fails(1, "default: its log is missing");
 }
