@@ -45,6 +45,10 @@ pub trait Log: Send + Sync {
     fn is_held(&self) -> bool {
         true
     }
+    /// Whether other nodes can ever take the log over.
+    fn is_shared(&self) -> bool {
+        false
+    }
 }
 
 /// Where a log stands.

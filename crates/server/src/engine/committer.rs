@@ -10,10 +10,10 @@ use std::{
 };
 
 use anteroom_core::{Answer, Batch, Cleaning, Core};
-use anteroom_store::{Commit, StoreError};
+use anteroom_store::StoreError;
 use tokio::runtime::Handle;
 
-use super::{Engine, Inner, pending::read_payloads, replay};
+use super::{Engine, Inner, commit_of, pending::read_payloads, replay};
 
 /// With this many bytes gathered, waiting for more would save little.
 const WORTH_A_COMMIT: usize = 24 << 10;
@@ -209,11 +209,10 @@ impl Engine {
     }
 
     fn store(&self, batch: Batch, shift: &mut Shift) -> Result<(), Diverged> {
-        let Batch { changes, packs, cut_through, drop_packs, answers } = batch;
-        if !changes.is_empty() {
-            shift.unchecked_bytes += changes.len() + packs.iter().map(|(_, pack)| pack.len()).sum::<usize>();
-            let packs = packs.into_iter().map(|(start, pack)| (start, pack.into())).collect();
-            let commit = Commit { changes, packs, cut_through, drop_packs };
+        let (commit, answers) = commit_of(batch);
+        if !commit.changes.is_empty() {
+            shift.unchecked_bytes +=
+                commit.changes.len() + commit.packs.iter().map(|(_, pack)| pack.len()).sum::<usize>();
             let mut head = self.head.lock();
             *head = self.log.append(*head, &commit).map_err(|error| self.failed(&error))?;
             shift.failures = 0;

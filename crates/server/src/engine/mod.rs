@@ -215,9 +215,12 @@ fn replay(log: &dyn Log, name: &Name, shared: &Shared) -> Result<(Box<Core>, Hea
 
 /// Stores a batch for which nobody waits.
 pub fn append(log: &dyn Log, head: Head, batch: Batch) -> Result<Head, StoreError> {
-    let Batch { changes, packs, cut_through, drop_packs, .. } = batch;
+    log.append(head, &commit_of(batch).0)
+}
+
+fn commit_of(Batch { changes, packs, cut_through, drop_packs, answers }: Batch) -> (Commit, Vec<Answer>) {
     let packs = packs.into_iter().map(|(start, pack)| (start, pack.into())).collect();
-    log.append(head, &Commit { changes, packs, cut_through, drop_packs })
+    (Commit { changes, packs, cut_through, drop_packs }, answers)
 }
 
 fn outcome_unknown() -> Problem {

@@ -160,8 +160,8 @@ impl Target<'_> {
     /// If this fails, the next load wipes the log, and compacting removes the files.
     fn undo(&mut self) {
         let wiped = append(self.log, self.head, Importer::wipe(self.head.seq));
-        let is_fenced = matches!(wiped, Err(anteroom_store::StoreError::Fenced));
-        let removed = self.files.iter_mut().try_for_each(|files| files.undo(|| !is_fenced && self.log.is_held()));
+        // Files cannot be fenced: by the time a removal arrives, the next owner may have imported the same file.
+        let removed = self.files.iter_mut().filter(|_| !self.log.is_shared()).try_for_each(Receiving::undo);
         if let Err(problem) = removed.and(wiped.map_err(store_problem)) {
             tracing::warn!(namespace = %self.namespace, %problem, "cannot tidy up after a failed import");
         }

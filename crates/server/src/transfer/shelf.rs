@@ -140,10 +140,9 @@ impl<'a> Receiving<'a> {
         self.open.as_ref().map_or(Ok(()), |open| Err(invalid(format!("the export lacks the end of {}", open.file))))
     }
 
-    /// Stops once `is_own` fails: the next owner may have imported the same files, and found them there already.
-    pub fn undo(&mut self, is_own: impl Fn() -> bool) -> Result<()> {
+    pub fn undo(&mut self) -> Result<()> {
         self.open = None;
-        self.added.drain(..).take_while(|_| is_own()).try_for_each(|id| self.shelf.remove(id))
+        self.added.drain(..).try_for_each(|id| self.shelf.remove(id))
     }
 }
 

@@ -112,6 +112,10 @@ impl Log for PostgresLog {
         Ok(u64::MAX)
     }
 
+    fn is_shared(&self) -> bool {
+        true
+    }
+
     fn is_held(&self) -> bool {
         self.lease.as_deref().is_none_or(Lease::is_held)
     }
