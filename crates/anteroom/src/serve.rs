@@ -150,8 +150,7 @@ impl Serve {
             if stderr().is_terminal() {
                 crate::output::say(&format!("Open the console: {}", server.console_link()));
             }
-            server.run(stop).await;
-            Ok(())
+            Ok(server.run(stop).await?)
         });
         // Everything is stored, so a name lookup that is stuck need not be waited for.
         runtime.shutdown_background();

@@ -92,7 +92,6 @@ impl Server {
                 Namespaces::load(Arc::new(SqliteStore::open(&folder.namespaces())?), documents, &config, &url).await?
             }
         };
-        folder.record_address(&url)?;
         let token: String = url::form_urlencoded::byte_serialize(admin_token.as_bytes()).collect();
         let console_link = format!("{url}/console#token={token}");
         Ok(Self {
@@ -116,8 +115,10 @@ impl Server {
     }
 
     /// Serves until `stop`. Then answers the waiting requests, lets the others finish, and stores what is left.
-    pub async fn run(self, stop: impl Future<Output = ()>) {
+    pub async fn run(self, stop: impl Future<Output = ()>) -> Result<(), StartError> {
         let Self { listener, tls, url, app, folder, .. } = self;
+        // Only now, so that whoever finds the address and asks for a stop gets an orderly one.
+        folder.record_address(&url)?;
         tracing::info!("serving on {url}");
         let stop = async {
             stop.await;
@@ -140,6 +141,7 @@ impl Server {
         app.namespaces.close().await;
         drop(folder);
         tracing::info!("stopped");
+        Ok(())
     }
 }
 
