@@ -51,3 +51,15 @@ impl BrowserScript {
         assert!(node.wait().unwrap().success(), "`{}` in {} failed", self.function, self.module.display());
     }
 }
+
+/// Declares a test for each function of a browser script. Each is run by the calling module's `in_chromium`.
+#[macro_export]
+macro_rules! browser_tests {
+    ($($name:ident: $function:literal,)+) => {$(
+        #[test]
+        #[ignore = "needs Chromium"]
+        fn $name() {
+            in_chromium($function);
+        }
+    )+};
+}

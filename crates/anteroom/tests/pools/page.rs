@@ -34,17 +34,7 @@ fn in_chromium(function: &str) {
     });
 }
 
-macro_rules! browser_tests {
-    ($($name:ident: $function:literal,)+) => {$(
-        #[test]
-        #[ignore = "needs Chromium"]
-        fn $name() {
-            in_chromium($function);
-        }
-    )+};
-}
-
-browser_tests! {
+anteroom_testkit::browser_tests! {
     a_whole_visit_by_keyboard_with_sound_notification_and_title: "wholeVisit",
     the_ticket_stays_through_a_refresh_and_eight_tabs_and_one_answer_clears_all: "manyTabs",
     the_ticket_stays_while_hidden_tabs_run_their_timers_once_a_minute: "hiddenTabs",

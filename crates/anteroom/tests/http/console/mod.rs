@@ -26,17 +26,7 @@ fn in_chromium(function: &str) {
     });
 }
 
-macro_rules! browser_tests {
-    ($($name:ident: $function:literal,)+) => {$(
-        #[test]
-        #[ignore = "needs Chromium"]
-        fn $name() {
-            in_chromium($function);
-        }
-    )+};
-}
-
-browser_tests! {
+anteroom_testkit::browser_tests! {
     empty_pages_show_commands_that_fill_them: "emptyPages",
     an_operator_finds_out_why_jobs_wait_and_acts_on_it: "queues",
     holds_messages_schedules_and_documents_can_be_ended: "otherNouns",
