@@ -5,7 +5,7 @@ mod cluster;
 mod config;
 mod data_folder;
 mod documents;
-mod engine;
+pub mod engine;
 pub mod files;
 mod http;
 mod namespaces;

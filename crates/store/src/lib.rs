@@ -3,6 +3,7 @@
 //! A log holds numbered commits, which are replayed at start, and payload packs, which are addressed by their position
 //! in one endless stream and read in parts. Every method blocks.
 
+mod memory;
 pub mod postgres;
 mod row;
 mod sqlite;
@@ -10,6 +11,7 @@ mod sqlite;
 use std::{ops::Range, sync::Arc};
 
 use bytes::Bytes;
+pub use memory::{MemoryLog, MemoryStore};
 pub use postgres::PostgresStore;
 pub use sqlite::{Inspection, SqliteStore, file_stem};
 

@@ -5,15 +5,13 @@
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
     sync::{Arc, atomic::Ordering},
-    thread,
     time::{Duration, Instant},
 };
 
 use anteroom_core::{Answer, Batch, Cleaning, Core};
 use anteroom_store::StoreError;
-use tokio::runtime::Handle;
 
-use super::{Engine, Inner, commit_of, pending::read_payloads, replay};
+use super::{Engine, Host, Inner, commit_of, pending::read_payloads, replay};
 
 /// With this many bytes gathered, waiting for more would save little.
 const WORTH_A_COMMIT: usize = 24 << 10;
@@ -55,10 +53,10 @@ struct Shift {
 
 impl Shift {
     /// On the runtime, which then wakes the callers without a lock and frees what it allocated itself.
-    fn send_answers(&mut self, runtime: &Handle) {
+    fn send_answers(&mut self, host: &Host) {
         if !self.answers.is_empty() {
             let answers = std::mem::take(&mut self.answers);
-            runtime.spawn(async { answers.into_iter().for_each(|answer| answer()) });
+            host.spawn(async { answers.into_iter().for_each(|answer| answer()) });
         }
     }
 }
@@ -71,7 +69,7 @@ impl Engine {
         if inner.core.as_deref().is_some_and(|core| core.gathered_bytes() >= WORTH_A_COMMIT) {
             self.rouse_committer(inner);
         } else if !std::mem::replace(&mut inner.is_scheduled, true) {
-            self.runtime.spawn(Arc::clone(self).gather());
+            self.shared.host.spawn(Arc::clone(self).gather());
         }
     }
 
@@ -102,7 +100,7 @@ impl Engine {
             Committer::Resting => drop(self.wake_committer.notify_all()),
             Committer::Absent => {
                 let engine = Arc::clone(self);
-                if let Err(error) = thread::Builder::new().name("committer".into()).spawn(move || engine.commit()) {
+                if let Err(error) = self.shared.host.spawn_thread("committer", move || engine.commit()) {
                     // The next step tries again. Answers wait, so nothing is acknowledged meanwhile.
                     tracing::error!(namespace = %self.name, %error, "cannot start a thread to commit");
                     inner.committer = Committer::Absent;
@@ -125,7 +123,7 @@ impl Engine {
     fn commit(self: Arc<Self>) {
         let mut shift = Shift {
             unchecked_bytes: 0,
-            checked_at: Instant::now(),
+            checked_at: self.shared.host.instant(),
             is_cleaning: false,
             failures: 0,
             answers: Vec::new(),
@@ -133,12 +131,13 @@ impl Engine {
         loop {
             let round = catch_unwind(AssertUnwindSafe(|| self.round(&mut shift))).unwrap_or(Err(Diverged));
             if round.is_err() {
-                shift.send_answers(&self.runtime);
+                shift.send_answers(&self.shared.host);
                 self.reload(&mut shift);
             }
-            if shift.unchecked_bytes >= DISK_CHECK_BYTES || shift.checked_at.elapsed() >= LINGER || round.is_err() {
+            let now = self.shared.host.instant();
+            if shift.unchecked_bytes >= DISK_CHECK_BYTES || now - shift.checked_at >= LINGER || round.is_err() {
                 self.check_disk();
-                (shift.unchecked_bytes, shift.checked_at) = (0, Instant::now());
+                (shift.unchecked_bytes, shift.checked_at) = (0, now);
             }
             if shift.answers.is_empty() && !self.await_work() {
                 return;
@@ -158,7 +157,8 @@ impl Engine {
         }
         if is_open {
             inner.committer = Committer::Resting;
-            self.wake_committer.wait_while_for(&mut inner, |inner| inner.committer == Committer::Resting, LINGER);
+            let rests = |inner: &Inner| inner.committer == Committer::Resting;
+            self.shared.host.wait_while(&self.wake_committer, &mut inner, rests, LINGER);
             if inner.committer == Committer::Roused || inner.disk_full {
                 inner.committer = Committer::Working;
                 return true;
@@ -187,7 +187,7 @@ impl Engine {
             self.store(batch, shift)?;
         }
         if !cleaning.behind {
-            shift.send_answers(&self.runtime);
+            shift.send_answers(&self.shared.host);
         }
         if !cleaning.moves.is_empty() {
             let parts: Vec<_> = cleaning.moves.iter().map(|moved| moved.blob.range()).collect();
@@ -233,7 +233,7 @@ impl Engine {
         drop(stale);
         while !self.closing.is_cancelled() {
             // A store that loads but cannot commit must not be loaded again and again without rest.
-            thread::sleep((RELOAD_PAUSE * shift.failures).min(MAX_RELOAD_PAUSE));
+            self.shared.host.pause((RELOAD_PAUSE * shift.failures).min(MAX_RELOAD_PAUSE));
             shift.failures = shift.failures.saturating_add(1);
             // Waits for an import, which is why there may be no core.
             let mut held = self.head.lock();
@@ -242,7 +242,7 @@ impl Engine {
                     *held = head;
                     let mut inner = self.inner.lock();
                     self.load.store(self.shared.next_load(), Ordering::Relaxed);
-                    (inner.core, inner.timer_at) = (Some(core), Some(Instant::now()));
+                    (inner.core, inner.timer_at) = (Some(core), Some(self.shared.host.instant()));
                     self.wake_timer.notify_one();
                     return tracing::info!(namespace = %self.name, "reloaded");
                 }

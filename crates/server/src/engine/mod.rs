@@ -4,6 +4,7 @@
 //! is durable. While one commit syncs, the next gathers.
 
 mod committer;
+mod host;
 mod pending;
 mod recent_packs;
 mod shared;
@@ -24,13 +25,11 @@ use std::{
 use anteroom_api::{Code, Name, Problem};
 use anteroom_core::{Answer, Batch, Core, Credential, Importer, Loader, Now, Op, Request};
 use anteroom_store::{Commit, Head, Log, StoreError};
+pub use host::{Host, Simulator, wall_now};
 use parking_lot::{Condvar, Mutex};
 pub use pending::{Answered, Pending, read_payloads};
-pub use shared::{Shared, wall_now};
-use tokio::{
-    runtime::Handle,
-    sync::{Notify, oneshot},
-};
+pub use shared::Shared;
+use tokio::sync::{Notify, oneshot};
 use tokio_util::sync::CancellationToken;
 
 use self::committer::Committer;
@@ -46,7 +45,6 @@ pub struct Engine {
     head: Mutex<Head>,
     /// Names the present load, uniquely in this process. What was learnt under another is void.
     load: AtomicU64,
-    runtime: Handle,
     wake_committer: Condvar,
     wake_timer: Notify,
 }
@@ -84,7 +82,6 @@ impl Engine {
             head: Mutex::new(head),
             load: AtomicU64::new(shared.next_load()),
             closing: shared.stopping.child_token(),
-            runtime: Handle::current(),
             wake_committer: Condvar::new(),
             wake_timer: Notify::new(),
             name,
@@ -95,7 +92,7 @@ impl Engine {
 
     /// Sets the timer going.
     pub fn start(self: &Arc<Self>) {
-        tokio::spawn(Arc::clone(self).keep_time());
+        self.shared.host.spawn(Arc::clone(self).keep_time());
     }
 
     /// Makes a call. It has taken effect when this returns, whatever becomes of the [`Pending`] answer.
@@ -162,7 +159,7 @@ impl Engine {
             return Err(Problem::new(Code::Unavailable, "the namespace is being reloaded or closed; try again"));
         };
         core.set_room(room);
-        let (now, instant) = self.shared.now();
+        let (now, instant) = self.shared.host.now();
         let Ok(outcome) = catch_unwind(AssertUnwindSafe(|| work(core, now))) else {
             tracing::error!(namespace = %self.name, "a rule panicked; reloading the namespace");
             let broken = inner.core.take();
@@ -202,7 +199,7 @@ impl Engine {
 }
 
 fn replay(log: &dyn Log, name: &Name, shared: &Shared) -> Result<(Box<Core>, Head), StoreError> {
-    let mut loader = Loader::new(name.clone(), Arc::clone(&shared.limits), shared.now().0, rand::random());
+    let mut loader = Loader::new(name.clone(), Arc::clone(&shared.limits), shared.host.now().0, shared.host.seed());
     let head = log.load(&mut |seq, changes| loader.replay(seq, changes))?;
     if loader.is_provisional() {
         tracing::warn!(namespace = %name, "an import was cut short; the namespace is empty again");
@@ -210,7 +207,7 @@ fn replay(log: &dyn Log, name: &Name, shared: &Shared) -> Result<(Box<Core>, Hea
         append(log, head, Importer::wipe(head.seq))?;
         return replay(log, name, shared);
     }
-    Ok((Box::new(loader.finish(shared.now().0)), head))
+    Ok((Box::new(loader.finish(shared.host.now().0)), head))
 }
 
 /// Stores a batch for which nobody waits.

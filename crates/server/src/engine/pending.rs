@@ -12,7 +12,7 @@ use futures_util::future::OptionFuture;
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
-use super::{Engine, blocking, outcome_unknown};
+use super::{Engine, outcome_unknown};
 
 pub struct Answered<A> {
     pub answer: A,
@@ -107,7 +107,7 @@ impl OpenCall {
     async fn read_missing(&self, blobs: Vec<Blob>, payloads: &mut [Option<Vec<u8>>]) -> Result<(), Problem> {
         let missing = blobs.into_iter().zip(&*payloads).filter(|(_, bytes)| bytes.is_none());
         let (log, parts) = (Arc::clone(&self.engine.log), missing.map(|(blob, _)| blob.range()).collect::<Vec<_>>());
-        let found = blocking(move || read_payloads(&*log, &parts)).await.map_err(|error| {
+        let found = self.engine.shared.host.blocking(move || read_payloads(&*log, &parts)).await.map_err(|error| {
             tracing::error!(namespace = %self.engine.name, %error, "payloads could not be read");
             outcome_unknown()
         })?;

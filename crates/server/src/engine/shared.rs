@@ -1,19 +1,16 @@
 //! What all engines of a server share: limits, the clock, and the budgets for memory and disk.
 
-use std::{
-    sync::{
-        Arc,
-        atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed},
-    },
-    time::{Instant, SystemTime},
+use std::sync::{
+    Arc,
+    atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed},
 };
 
-use anteroom_core::{Limits, Now, Room};
+use anteroom_core::{Limits, Room};
 use anteroom_store::Log;
 use tokio::sync::Notify;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use super::recent_packs::RecentPacks;
+use super::{Host, recent_packs::RecentPacks};
 use crate::{Config, transfer::Allowance};
 
 pub struct Shared {
@@ -29,11 +26,15 @@ pub struct Shared {
     warned_in_minute: AtomicU64,
     min_free_disk: u64,
     loads: AtomicU64,
-    started: Instant,
+    pub(super) host: Host,
 }
 
 impl Shared {
     pub fn new(config: &Config) -> Self {
+        Self::on(Host::real(), config)
+    }
+
+    pub fn on(host: Host, config: &Config) -> Self {
         Self {
             limits: Arc::new(config.limits.clone()),
             stopping: CancellationToken::new(),
@@ -45,13 +46,8 @@ impl Shared {
             warned_in_minute: AtomicU64::new(0),
             min_free_disk: config.min_free_disk,
             loads: AtomicU64::new(0),
-            started: Instant::now(),
+            host,
         }
-    }
-
-    pub(super) fn now(&self) -> (Now, Instant) {
-        let (wall, instant) = (wall_now(), Instant::now());
-        (Now { steady_micros: instant.duration_since(self.started).as_micros() as i64, ..wall }, instant)
     }
 
     /// What is left for an import.
@@ -92,7 +88,7 @@ impl Shared {
 
     /// At most once a minute, since trimming makes memory tight again and again.
     fn warn_of_memory(&self) {
-        let minute = 1 + self.started.elapsed().as_secs() / 60;
+        let minute = 1 + self.host.uptime().as_secs() / 60;
         if self.warned_in_minute.swap(minute, Relaxed) != minute {
             tracing::warn!("memory is near its budget (--memory): trimming history, and past it refusing new work");
         }
@@ -102,9 +98,4 @@ impl Shared {
     pub(super) fn is_disk_full(&self, log: &dyn Log) -> bool {
         log.room().is_ok_and(|bytes| bytes < self.min_free_disk)
     }
-}
-
-/// The present, for a core that never runs and so needs no steady clock.
-pub fn wall_now() -> Now {
-    Now { wall_micros: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as i64, steady_micros: 0 }
 }

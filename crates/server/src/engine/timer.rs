@@ -13,22 +13,23 @@ impl Engine {
             let _ = self.step(anteroom_core::Core::tick);
             loop {
                 let at = self.inner.lock().timer_at;
-                if at.is_some_and(|at| at <= std::time::Instant::now()) {
+                if at.is_some_and(|at| at <= self.shared.host.instant()) {
                     // More is due than fits in a step. Calls get their turn first.
                     tokio::task::yield_now().await;
                     break;
                 }
                 let due = async {
                     match at {
-                        Some(at) => tokio::time::sleep_until(at.into()).await,
+                        Some(at) => self.shared.host.sleep_until(at).await,
                         None => std::future::pending().await,
                     }
                 };
                 tokio::select! {
+                    biased;
+                    () = self.closing.cancelled() => return,
                     () = due => break,
                     () = self.wake_timer.notified() => {}
                     () = &mut tightened => break,
-                    () = self.closing.cancelled() => return,
                 }
             }
         }

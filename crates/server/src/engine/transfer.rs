@@ -9,6 +9,7 @@ use std::{
 use anteroom_api::{Code, Name, Problem, namespaces::require_empty};
 use anteroom_core::{BeginSnapshot, Moment, NextStretch, Snapshot, Stretch};
 use anteroom_store::{Head, Log};
+use tokio::runtime::Handle;
 
 use super::Engine;
 use crate::transfer::{Result, Source};
@@ -19,6 +20,7 @@ const RELOAD_PATIENCE: Duration = Duration::from_secs(120);
 /// A namespace as it stood when this was made. Its stretches must be asked for off the threads that serve requests.
 pub struct Live {
     engine: Arc<Engine>,
+    runtime: Handle,
     snapshot: Snapshot,
 }
 
@@ -32,7 +34,7 @@ impl Source for Live {
     }
 
     fn next_stretch(&mut self) -> Result<Option<Stretch>> {
-        self.engine.runtime.block_on(self.engine.call(NextStretch(self.snapshot.clone())))
+        self.runtime.block_on(self.engine.call(NextStretch(self.snapshot.clone())))
     }
 
     fn log(&self) -> &dyn Log {
@@ -42,7 +44,7 @@ impl Source for Live {
 
 impl Engine {
     pub async fn snapshot(self: &Arc<Self>) -> Result<Live> {
-        Ok(Live { snapshot: self.call(BeginSnapshot).await?, engine: Arc::clone(self) })
+        Ok(Live { snapshot: self.call(BeginSnapshot).await?, engine: Arc::clone(self), runtime: Handle::current() })
     }
 
     /// Lends the log of an empty namespace to `fill`, and then loads whatever that made of it. Blocks.

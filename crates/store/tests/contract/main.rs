@@ -1,6 +1,6 @@
 //! What every store must do, and the damage that each must notice.
 
-use anteroom_store::{Commit, Head, Log, PostgresStore, SqliteStore, Store, StoreError};
+use anteroom_store::{Commit, Head, Log, MemoryStore, PostgresStore, SqliteStore, Store, StoreError};
 use anteroom_testkit::{Database, PgBouncer, Postgres};
 use tempfile::TempDir;
 
@@ -78,6 +78,11 @@ macro_rules! on_every_store {
     ($($case:ident)+) => {$(
         mod $case {
             use super::*;
+
+            #[test]
+            fn in_memory() {
+                contract::$case(&MemoryStore::default());
+            }
 
             #[test]
             fn on_sqlite() {
