@@ -12,6 +12,7 @@ pub mod nodes;
 mod openapi;
 pub mod operator;
 pub mod parse;
+mod plain_schemas;
 pub mod pools;
 mod problem;
 pub mod queues;

@@ -2,16 +2,20 @@
 
 use std::any::TypeId;
 
-use schemars::{JsonSchema, SchemaGenerator, generate::SchemaSettings};
+use schemars::{JsonSchema, SchemaGenerator, generate::SchemaSettings, transform::RecursiveTransform};
 use serde_json::{Map, Value, json};
 
-use crate::{AllCalls, Call, CallList, EachCall, Nothing, Problem, Success, documents, monitoring, operator, pools};
+use crate::{
+    AllCalls, Call, CallList, EachCall, Nothing, Problem, Success, documents, monitoring, operator, plain_schemas,
+    pools,
+};
 
 /// The OpenAPI 3.1 document of the whole API.
 pub fn openapi() -> Value {
     let settings = SchemaSettings::draft2020_12().with(|settings| {
         settings.definitions_path = "/components/schemas".into();
         settings.meta_schema = None;
+        settings.transforms.push(Box::new(RecursiveTransform(plain_schemas::simplify)));
     });
     let mut document = Document { generator: settings.into_generator(), paths: Map::new() };
     AllCalls::each(&mut document);
@@ -58,7 +62,10 @@ impl EachCall for Document {
         });
         if TypeId::of::<C::Body>() != TypeId::of::<Nothing>() {
             let schema = self.generator.subschema_for::<C::Body>();
-            operation["requestBody"] = json!({"content": {"application/json": {"schema": schema}}});
+            // Python's generator cannot leave out a body that is one item or an array.
+            let required = matches!(C::SUCCESS, Success::Creates | Success::Issues);
+            operation["requestBody"] =
+                json!({"required": required, "content": {"application/json": {"schema": schema}}});
         }
         self.paths.entry(C::PATH).or_insert(json!({}))[C::METHOD.as_str().to_lowercase()] = operation;
     }

@@ -44,7 +44,7 @@ pub(crate) fn describe(generator: &mut SchemaGenerator) -> [(String, Value); 3] 
             },
         })
     };
-    let lines = json!({EXPORT_TYPE: {"schema": {"type": "string"}}});
+    let lines = json!({EXPORT_TYPE: {"schema": {"type": "string", "format": "binary"}}});
     let export = operation(
         "Export",
         "Read the whole namespace as of one moment",

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 macro_rules! codes {
     ($($name:ident $text:literal $status:literal $title:literal;)+) => {
-        /// The stable cause of a [`Problem`].
+        /// The stable cause of a problem.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
         pub enum Code {
             $(#[doc = $title] #[serde(rename = $text)] $name,)+

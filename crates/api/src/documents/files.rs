@@ -106,13 +106,13 @@ pub(crate) fn describe(paths: &mut Map<String, Value>) {
         "required": true,
         "content": {"application/octet-stream": {"schema": file}, "multipart/form-data": {"schema": form}},
     });
-    for (path, media_type) in [
-        (GetOriginal::PATH, "application/octet-stream"),
-        (GetPdf::PATH, "application/pdf"),
-        (GetText::PATH, "text/plain"),
-        (GetPage::PATH, "image/jpeg"),
+    for (path, media_type, schema) in [
+        (GetOriginal::PATH, "application/octet-stream", &file),
+        (GetPdf::PATH, "application/pdf", &file),
+        (GetText::PATH, "text/plain", &json!({"type": "string"})),
+        (GetPage::PATH, "image/jpeg", &file),
     ] {
-        let (responses, content) = (&mut paths[path]["get"]["responses"], json!({media_type: {"schema": file}}));
+        let (responses, content) = (&mut paths[path]["get"]["responses"], json!({media_type: {"schema": schema}}));
         responses["200"] = json!({"description": "The whole file", "content": content});
         responses["206"] = json!({"description": "The part that `Range` names", "content": content});
         responses["304"] = json!({"description": "It is as `If-None-Match` says"});

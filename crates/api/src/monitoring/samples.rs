@@ -17,6 +17,8 @@ pub struct SampleFilter {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+// Python's generator confuses a type with a field of the same name.
+#[schemars(rename = "SampleSeries")]
 pub struct Samples {
     /// What each sample covers. The last one covers the time up to `as_of`.
     pub interval: Duration,

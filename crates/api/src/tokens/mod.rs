@@ -49,6 +49,8 @@ pub struct Revocation {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+// Python's generator confuses a type with a field of the same name.
+#[schemars(rename = "IssuedToken")]
 pub struct Token {
     pub id: Id,
     /// What to send as `Authorization: Bearer`. Shown once, when the token is made.
