@@ -13,6 +13,8 @@ pub(crate) const NO_OFFICE: &str = "LibreOffice is not installed on the server. 
 pub struct Options {
     /// A folder for temporary files, which nothing else may use: it is emptied at the start and removed at the end.
     pub scratch: PathBuf,
+    /// The folder in which the documents are kept. Children must not be able to read it.
+    pub storage: Option<PathBuf>,
     /// How many files are converted at once.
     pub converters: usize,
     /// The most bytes that one child may have resident.
@@ -33,6 +35,7 @@ impl Options {
         let running = Path::new("/proc/self/exe");
         Self {
             scratch,
+            storage: None,
             converters: cores(),
             memory: 2 << 30,
             sandbox: true,

@@ -80,7 +80,9 @@ impl Previews {
         options.scratch = options.scratch.canonicalize()?;
         options.converters = options.converters.max(1);
         let office = options.find_office();
-        let no_sandbox = options.sandbox.then(|| sandbox::check(&options.scratch, office.as_deref()).err()).flatten();
+        let mut private = std::iter::once(&options.scratch).chain(&options.storage);
+        let exposure = |folder: &PathBuf| sandbox::check(folder, office.as_deref()).err();
+        let no_sandbox = options.sandbox.then(|| private.find_map(exposure)).flatten();
         let pool = |role, office, size| {
             let setup = Setup { role, office, sandbox: options.sandbox, memory: options.memory, warm: false };
             Pool::new(options.clone(), setup, size)
@@ -237,4 +239,14 @@ async fn converse(
             _ => return Err(crashed()),
         }
     }
+}
+
+#[tokio::test]
+async fn nothing_is_converted_while_converters_could_read_the_stored_documents() {
+    let folder = tempfile::tempdir().unwrap();
+    let options =
+        Options { storage: Some("/usr/share/documents".into()), ..Options::new(folder.path().join("scratch")) };
+    let obstacle = Previews::new(options).unwrap().obstacle().unwrap();
+    // A kernel without Landlock converts nothing anyway.
+    assert!(obstacle.contains("/usr/share/documents is inside") || obstacle.contains("Landlock"), "{obstacle}");
 }

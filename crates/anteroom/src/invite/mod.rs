@@ -8,7 +8,7 @@ use anteroom_api::{
     Batch, Duration, Id, MAX_BATCH, Name, Pattern, Tag,
     pools::GetPool,
     spreadsheet,
-    tokens::{Action, Grant, IssueToken, NewToken, Noun, Revocation, RevokeToken},
+    tokens::{Action, GetCaller, Grant, IssueToken, NewToken, Noun, Revocation, RevokeToken},
 };
 use anteroom_client::is_loopback;
 use anyhow::{Context as _, Result};
@@ -19,13 +19,16 @@ use url::Url;
 
 use crate::{commands::Context, exit::Exit, output::say, values};
 
+/// Links lie in inboxes long after their course has ended.
+const LINK_LIFE: Duration = Duration::days(365);
+
 #[derive(clap::Args)]
 #[command(
     after_help = r#"The roster is CSV as a spreadsheet saves it. Its header needs a column such as `Student ID`, `User`,
 `Email` or `学号`, and may have one such as `Name` or `姓名`. The output is CSV for a mail merge.
 
 Example:
-  anteroom pool invite lab class.csv --base-url https://lab.example.edu --expires-in 120d > links.csv"#
+  anteroom pool invite lab class.csv --base-url https://lab.example.edu > links.csv"#
 )]
 pub struct Invite {
     pool: Name,
@@ -34,7 +37,7 @@ pub struct Invite {
     /// The server as browsers reach it [default: as this command does]
     #[arg(long, value_name = "URL", value_parser = web_address)]
     base_url: Option<Url>,
-    /// How long the links work [default: as long as the token that makes them]
+    /// How long the links work [default: 365d, or less if the token that makes them ends sooner]
     #[arg(long, value_name = "DURATION")]
     expires_in: Option<Duration>,
     #[command(flatten)]
@@ -98,13 +101,21 @@ impl Invite {
         roster::read(&text, &self.columns)
     }
 
+    /// `None` leaves it to the server, which gives a link what is left of its issuer's life.
+    async fn lifetime(&self, cx: &Context<'_>) -> Result<Option<Duration>> {
+        let issuer = cx.client.call(GetCaller {}).await?;
+        let has_time = issuer.expires_at.is_none_or(|end| end > issuer.as_of + LINK_LIFE + Duration::hours(1));
+        Ok(self.expires_in.or(has_time.then_some(LINK_LIFE)))
+    }
+
     async fn issue(&self, cx: &Context<'_>, page: &Url, invitations: &mut [Invitation<'_>]) -> Result<()> {
         let grant = Grant::On { noun: Noun::Pools, names: Pattern::Exact(self.pool.clone()), action: Action::Join };
+        let expires_in = self.lifetime(cx).await?;
         for invitations in invitations.chunks_mut(MAX_BATCH) {
             let new = |invitation: &Invitation<'_>| NewToken {
                 user: Some(invitation.user.clone()),
                 grants: Some(vec![grant.clone()]),
-                expires_in: self.expires_in,
+                expires_in,
             };
             let tokens =
                 cx.client.call(IssueToken { body: Batch::many(invitations.iter().map(new).collect()) }).await?;

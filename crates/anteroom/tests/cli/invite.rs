@@ -29,6 +29,22 @@ fn each_link_joins_as_its_own_student_and_can_do_nothing_else() {
 }
 
 #[test]
+fn links_end_after_a_year_or_with_the_token_that_made_them() {
+    let rig = lab();
+    rig.write("class.csv", "user\nada\n");
+    let link_made_by = |token: &str| {
+        let mut invite = rig.command(&words("pool invite 物理 class.csv --json"));
+        let id = Running::start(invite.env("ANTEROOM_TOKEN", token)).wait().json()[0]["token_id"].take();
+        rig.run(&format!("token get {} --json", text(&id))).json()
+    };
+    let link = link_made_by(&rig.server.admin_token());
+    let time = |field: &str| text(&link[field]).parse::<jiff::Timestamp>().unwrap();
+    assert_eq!(time("expires_at").duration_since(time("created_at")).as_hours(), 365 * 24);
+    let teacher = rig.run("token create --grant admin --expires-in 30d --json").json();
+    assert_eq!(link_made_by(text(&teacher["token"]))["expires_at"], teacher["expires_at"]);
+}
+
+#[test]
 fn a_roster_in_doubt_makes_no_tokens() {
     let rig = lab();
     rig.write("twice.csv", "id,name\n1,Ada\n2,Bo\n1,Cy\n");

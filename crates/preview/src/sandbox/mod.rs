@@ -34,14 +34,15 @@ const READABLE: &[&str] = &[
     "/var/spool/libreoffice",
 ];
 
-/// Tells whether children with folders in `scratch` can be confined, without confining the caller.
-pub fn check(scratch: &Path, office: Option<&Path>) -> Result<(), String> {
+/// Tells whether children can be confined, and kept out of `private`, without confining the caller.
+pub fn check(private: &Path, office: Option<&Path>) -> Result<(), String> {
     ruleset().map_err(|_| {
         unavailable("it needs Linux 5.13 or later with Landlock enabled, and a container must allow Landlock's calls")
     })?;
-    match readable(office).find(|folder| scratch.starts_with(folder)) {
+    match readable(office).find(|folder| private.starts_with(folder)) {
         Some(folder) => Err(format!(
-            "The data folder is inside {}, which converters can read. Move it, for example to /var/lib/anteroom.",
+            "{} is inside {}, which converters can read. Move the data, for example to /var/lib/anteroom.",
+            private.display(),
             folder.display()
         )),
         None => Ok(()),

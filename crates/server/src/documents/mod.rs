@@ -7,7 +7,7 @@ mod storing;
 use std::{io, sync::Arc, time::Duration};
 
 use anteroom_api::{Code, Problem};
-use anteroom_preview::Previews;
+use anteroom_preview::{Options, Previews};
 use tokio::sync::RwLock;
 
 pub use self::previews::{Content, unreadable};
@@ -38,7 +38,8 @@ impl Documents {
         let shown = if place.contains("://") { "--files" } else { &place };
         let named = |cause: io::Error| io::Error::new(cause.kind(), format!("{shown}: {cause}"));
         let files = Files::open(&place, config.data.join("copies.tmp")).map_err(named)?;
-        let previews = Previews::new(config.previews.clone())?;
+        let previews =
+            Previews::new(Options { storage: std::fs::canonicalize(&place).ok(), ..config.previews.clone() })?;
         if let Some(obstacle) = previews.obstacle() {
             tracing::warn!("{obstacle}");
         }
