@@ -13,6 +13,7 @@ mod nouns;
 mod operating;
 mod peers;
 mod rig;
+mod samples;
 mod schedules;
 mod transfer;
 mod work;

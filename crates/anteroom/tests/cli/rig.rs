@@ -156,7 +156,16 @@ impl Running {
     }
 
     pub fn until_it_says(&self, words: &str) {
-        until(&format!("it says {words}"), || read(&self.stderr).contains(words) || read(&self.stdout).contains(words));
+        until(&format!("it says {words}"), || self.has_said(words));
+    }
+
+    /// Its standard output so far.
+    pub fn output(&self) -> String {
+        read(&self.stdout)
+    }
+
+    pub fn has_said(&self, words: &str) -> bool {
+        read(&self.stderr).contains(words) || read(&self.stdout).contains(words)
     }
 
     pub fn wait(mut self) -> Ran {
