@@ -4,6 +4,9 @@ mod apply;
 mod commands;
 mod connection;
 mod converters;
+#[cfg(target_os = "linux")]
+mod data_sync;
+mod demo;
 mod doctor;
 mod exit;
 mod hold;
@@ -35,6 +38,8 @@ const AFTER_HELP: &str = r#"First steps:
   anteroom work hello --until-empty -- cat
   anteroom job get ID
 
+Or look around first: anteroom demo
+
 Commands use the token in ANTEROOM_TOKEN, or else the admin token of the server in the data folder."#;
 
 const COMPLETIONS_HELP: &str = "Examples:
@@ -58,6 +63,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Serve(Box<serve::Serve>),
+    Demo(demo::Demo),
     Doctor(doctor::Doctor),
     #[command(flatten)]
     Client(commands::Command),
@@ -99,6 +105,7 @@ fn main() -> ExitCode {
     let Cli { command, connection, json } = Cli::read();
     let outcome = match command {
         Command::Serve(serve) => serve.run(connection.data),
+        Command::Demo(demo) => demo.run(Output::new(json)),
         Command::Doctor(doctor) => doctor.run(&connection.data, Output::new(json)),
         Command::Client(command) => run_client(command, &connection, Output::new(json)),
         Command::Folder(command) => command.run(&connection.data, Output::new(json)),

@@ -4,6 +4,7 @@ mod apply;
 mod client;
 mod connection;
 mod console;
+mod demo;
 mod documents;
 mod hold;
 mod invite;
