@@ -15,6 +15,8 @@ mod logs;
 mod output;
 mod process_group;
 mod put_lines;
+#[cfg(test)]
+mod references;
 mod serve;
 mod serve_documents;
 mod signals;

@@ -10,6 +10,7 @@ mod hold;
 mod invite;
 mod jobs;
 mod lines;
+mod manual;
 mod nouns;
 mod operating;
 mod peers;
