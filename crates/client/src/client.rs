@@ -7,11 +7,13 @@ use reqwest::{
     Method, Request,
     header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue},
 };
+use serde::de::DeserializeOwned;
 use tokio::time::{Instant, sleep};
 use url::Url;
 
 use crate::{
     ConfigError, Error,
+    gather::Gatherings,
     nodes::Nodes,
     retry::{Backoff, Effect},
     transport,
@@ -31,6 +33,7 @@ pub struct Client {
     headers: Arc<HeaderMap>,
     timeout: Duration,
     retry_for: Duration,
+    gatherings: Arc<Gatherings>,
 }
 
 /// A request for [`Client::raw`].
@@ -65,6 +68,7 @@ impl Client {
             headers: Arc::new(HeaderMap::from_iter([(AUTHORIZATION, bearer)])),
             timeout: Duration::from_secs(30),
             retry_for: Duration::from_secs(30),
+            gatherings: Arc::default(),
         })
     }
 
@@ -85,17 +89,17 @@ impl Client {
         let value = HeaderValue::from_bytes(name.as_bytes()).ok().filter(|_| name.trim_ascii().len() == name.len());
         let value = value.ok_or_else(|| ConfigError::Namespace(format!("`{name}` starts or ends with a space")))?;
         Arc::make_mut(&mut self.headers).insert(NAMESPACE_HEADER, value);
-        Ok(self)
+        Ok(Self { gatherings: Arc::default(), ..self })
     }
 
     /// How long one try may take beyond the call's own `wait`: by default 30 s.
     pub fn timeout(self, timeout: Duration) -> Self {
-        Self { timeout, ..self }
+        Self { timeout, gatherings: Arc::default(), ..self }
     }
 
     /// For how long after its first failure a call is tried again: by default 30 s. Zero means one try.
     pub fn retry_for(self, retry_for: Duration) -> Self {
-        Self { retry_for, ..self }
+        Self { retry_for, gatherings: Arc::default(), ..self }
     }
 
     /// The URL of the server, or of the node in use, without a slash at the end.
@@ -120,17 +124,22 @@ impl Client {
 
     /// Makes a call that the caller wants to keep, under `idempotency_key` if one is given.
     pub async fn call_ref<C: Call>(&self, call: &C, idempotency_key: Option<&str>) -> Result<C::Answer, Error> {
+        let effect = Effect::of(call);
+        read_answer(&self.send(self.request_for(call, idempotency_key)?, effect).await?, effect, self.url())
+    }
+
+    /// Makes a call without adding its state to the size of the caller's future, which gathered calls would pay for.
+    pub(crate) async fn call_apart<C: Call>(&self, call: C) -> Result<C::Answer, Error> {
+        Box::pin(self.call(call)).await
+    }
+
+    pub(crate) fn request_for<C: Call>(&self, call: &C, idempotency_key: Option<&str>) -> Result<Request, Error> {
         let fresh_key = || (C::SUCCESS == Success::Creates).then(|| format!("{:032x}", rand::random::<u128>()));
-        let request = self.prepare(RawRequest {
+        self.prepare(RawRequest {
             method: C::METHOD,
             target: call.target(),
             body: call.body().map(|body| serde_json::to_vec(body).expect("bodies are plain JSON")),
             idempotency_key: idempotency_key.map(str::to_owned).or_else(fresh_key),
-        })?;
-        let effect = Effect::of(call);
-        serde_json::from_slice(&self.send(request, effect).await?).map_err(|error| {
-            let why = format!("the answer of {} cannot be read: {error}", self.url());
-            if effect == Effect::Reads { Error::Protocol(why) } else { Error::OutcomeUnknown(why) }
         })
     }
 
@@ -143,6 +152,10 @@ impl Client {
 
     pub(crate) fn http(&self) -> &reqwest::Client {
         &self.http
+    }
+
+    pub(crate) fn gatherings(&self) -> &Gatherings {
+        &self.gatherings
     }
 
     pub(crate) fn nodes(&self) -> &Nodes {
@@ -180,8 +193,12 @@ impl Client {
 
     async fn send(&self, request: Request, effect: Effect) -> Result<Vec<u8>, Error> {
         let is_keyed = request.headers().contains_key(IDEMPOTENCY_HEADER);
-        let copy = || request.try_clone().expect("bodies are held in memory");
-        self.persist(is_keyed, effect, || transport::exchange(&self.http, &self.nodes, copy())).await
+        self.persist(is_keyed, effect, || self.exchange(&request)).await
+    }
+
+    /// One try.
+    pub(crate) async fn exchange(&self, request: &Request) -> Result<Vec<u8>, Error> {
+        transport::exchange(&self.http, &self.nodes, request.try_clone().expect("bodies are held in memory")).await
     }
 
     /// Makes attempts for as long as that is safe and wanted.
@@ -233,4 +250,13 @@ impl Client {
             sleep(pause).await;
         }
     }
+}
+
+pub(crate) fn read_answer<T: DeserializeOwned>(body: &[u8], effect: Effect, server: &str) -> Result<T, Error> {
+    // Checking the whole text at once is faster than the parser's check of each string.
+    let text = str::from_utf8(body).map_err(|error| error.to_string());
+    text.and_then(|text| serde_json::from_str(text).map_err(|error| error.to_string())).map_err(|error| {
+        let why = format!("the answer of {server} cannot be read: {error}");
+        if effect == Effect::Reads { Error::Protocol(why) } else { Error::OutcomeUnknown(why) }
+    })
 }

@@ -20,6 +20,7 @@
 mod client;
 mod documents;
 mod error;
+mod gather;
 mod nodes;
 mod pin;
 mod reader;

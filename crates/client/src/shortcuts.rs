@@ -2,7 +2,7 @@
 
 use anteroom_api::{
     Batch, Duration, Id, Name, Wait, Watch,
-    mailboxes::{MailboxName, Message, NewMessage, SendMessages},
+    mailboxes::MailboxName,
     queues::{GetJob, Job, NewJob, PutJobs},
 };
 
@@ -12,11 +12,6 @@ use crate::{Client, Error, Reader, Worker};
 pub(crate) const LONG_POLL: Duration = Duration::secs(25);
 
 impl Client {
-    /// Puts one job: a [`NewJob`], or just its [`Json`](anteroom_api::Json) payload.
-    pub async fn put(&self, queue: &Name, job: impl Into<NewJob>) -> Result<Job, Error> {
-        only(self.call(PutJobs { queue: queue.clone(), query: Wait::default(), body: Batch::one(job.into()) }).await?)
-    }
-
     /// Puts up to 1,000 jobs, wholly or not at all.
     pub async fn put_many(&self, queue: &Name, jobs: Vec<NewJob>) -> Result<Vec<Job>, Error> {
         Ok(self.call(PutJobs { queue: queue.clone(), query: Wait::default(), body: Batch::many(jobs) }).await?.items)
@@ -37,12 +32,6 @@ impl Client {
         }
     }
 
-    /// Sends one message: a [`NewMessage`], or just its [`Json`](anteroom_api::Json) payload.
-    pub async fn send_message(&self, mailbox: &Name, message: impl Into<NewMessage>) -> Result<Message, Error> {
-        let body = Batch::one(message.into());
-        only(self.call(SendMessages { mailbox: mailbox.clone().into(), query: Wait::default(), body }).await?)
-    }
-
     /// A reader of `mailbox`. Nothing is sent until it is asked for a message.
     pub fn reader(&self, mailbox: impl Into<MailboxName>) -> Reader {
         Reader::new(self.clone(), mailbox.into())
@@ -52,8 +41,4 @@ impl Client {
     pub fn worker(&self, queue: Name) -> Worker {
         Worker::new(self.clone(), queue)
     }
-}
-
-fn only<T>(mut answer: Batch<T>) -> Result<T, Error> {
-    answer.items.pop().ok_or_else(|| Error::OutcomeUnknown("the answer is an empty list".into()))
 }

@@ -6,6 +6,7 @@ mod connection;
 mod console;
 mod demo;
 mod documents;
+mod gathering;
 mod hold;
 mod invite;
 mod jobs;

@@ -39,6 +39,7 @@ fn the_rust_snippets_work() -> Outcome {
 
 async fn snippets() -> Outcome {
     let client = Client::from_env()?;
+    claim(&client).await?;
     tokio::spawn(work(client.clone()));
     call().await?;
     convert(&client).await?;
@@ -53,7 +54,17 @@ async fn call() -> Outcome {
     let job = client.put(&queue, Json::of("ada@example.com")?).await?;
     let result = client.job_ended(job.id).await?.result;
     let counts = client.call(GetQueue { queue }).await?.counts;
-    assert_eq!((result, counts.done), (Some(Json::of("sent to ada@example.com")?), 1));
+    assert_eq!((result, counts.done), (Some(Json::of("sent to ada@example.com")?), 2));
+    Ok(())
+}
+
+async fn claim(client: &Client) -> Outcome {
+    let queue: Name = "emails".parse()?;
+    client.put(&queue, Json::of("grace@example.com")?).await?;
+    while let Some(job) = client.claim(&queue).await? {
+        send_email(&job.payload.read::<String>()?).await?;
+        client.complete(&queue, job.lease).await?;
+    }
     Ok(())
 }
 
