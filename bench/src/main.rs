@@ -1,16 +1,21 @@
-//! Measures Anteroom beside its peers and prints Markdown. `scripts/bench` installs the peers and runs this.
+//! Measures Anteroom beside its peers, in Markdown. `scripts/bench` installs the peers and runs this.
 
+mod chart;
 mod compare;
 mod documents;
+mod findings;
 mod jobs;
 mod ledger;
 mod mailboxes;
 mod net;
 mod options;
+mod page;
 mod process;
 mod report;
 mod sample;
+mod series;
 mod servers;
+mod summary;
 mod workloads;
 
 use std::process::ExitCode;
@@ -40,18 +45,10 @@ async fn main() -> Result<ExitCode> {
 }
 
 async fn run(options: &Options) -> Result<ExitCode> {
-    let workloads = options.workloads();
-    anyhow::ensure!(!workloads.is_empty(), "none of these workloads uses a program that --only names");
-    report::preamble(options)?;
-    let mut code = ExitCode::SUCCESS;
-    for workload in workloads {
-        println!("### {}\n", options::name_of(&workload));
-        if let Err(error) = workload.run(options).await {
-            println!("**Failed:** {error:#}\n");
-            code = ExitCode::FAILURE;
-        }
-    }
-    Ok(code)
+    let (Some(workload), Some(file)) = (options.child, &options.findings) else { return series::run(options).await };
+    workload.run(options).await?;
+    findings::save(file)?;
+    Ok(ExitCode::SUCCESS)
 }
 
 fn print_needs(options: &Options) {

@@ -25,6 +25,8 @@ pub struct Process {
     name: String,
     log: PathBuf,
     was_killed: bool,
+    /// Its children do its work, and end with it. It must lead a group.
+    pub has_workers: bool,
 }
 
 impl Process {
@@ -34,7 +36,13 @@ impl Process {
         let log = folder.join("output.log");
         let file = File::create(&log)?;
         let child = command.stdin(Stdio::null()).stdout(file.try_clone()?).stderr(file).spawn();
-        Ok(Self { child: child.with_context(|| format!("cannot start {name}"))?, name, log, was_killed: false })
+        Ok(Self {
+            child: child.with_context(|| format!("cannot start {name}"))?,
+            name,
+            log,
+            was_killed: false,
+            has_workers: false,
+        })
     }
 
     /// Repeats `probe` until it succeeds.
@@ -65,7 +73,7 @@ impl Process {
     }
 
     pub fn usage(&self) -> Result<Usage> {
-        Usage::of(self.child.id())
+        if self.has_workers { self.usage_with_children() } else { Usage::of(self.child.id()) }
     }
 
     /// For a process that was started as the leader of a group.
@@ -76,7 +84,7 @@ impl Process {
     /// Summed over the process and those of its descendants that still run.
     pub fn usage_with_children(&self) -> Result<Usage> {
         let all: Vec<_> = procfs::process::all_processes()?.filter_map(|process| process.ok()?.stat().ok()).collect();
-        let (mut sum, mut parents) = (self.usage()?, vec![self.child.id()]);
+        let (mut sum, mut parents) = (Usage::of(self.child.id())?, vec![self.child.id()]);
         while let Some(parent) = parents.pop() {
             for pid in all.iter().filter(|stat| stat.ppid as u32 == parent).map(|stat| stat.pid as u32) {
                 let Ok(usage) = Usage::of(pid) else { continue };
@@ -106,6 +114,9 @@ impl Drop for Process {
             && !self.was_killed
         {
             eprintln!("{} ended ({status}): {}", self.name, self.output());
+        }
+        if self.has_workers {
+            self.kill_group();
         }
         let _ = self.child.kill();
         let _ = self.child.wait();

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use procfs::Current;
 
+use crate::findings;
 use crate::options::Options;
 use crate::sample::{Figure, Sample};
 
@@ -50,18 +51,27 @@ pub fn verdict(limit: &str, met: bool) -> String {
 }
 
 pub fn table(header: &[&str], rows: &[Vec<String>]) {
-    println!("| {} |\n|{}", header.join(" | "), "---|".repeat(header.len()));
-    for row in rows {
-        println!("| {} |", row.join(" | "));
+    print!("{}", markdown(header, rows));
+}
+
+/// A table and the empty line after it, or nothing if there are no rows.
+pub fn markdown(header: &[&str], rows: &[Vec<String>]) -> String {
+    if rows.is_empty() {
+        return String::new();
     }
-    println!();
+    let rows: String = rows.iter().map(|row| format!("| {} |\n", row.join(" | "))).collect();
+    format!("| {} |\n|{}\n{rows}\n", header.join(" | "), "---|".repeat(header.len()))
 }
 
 /// One line for each figure of `sample`, judged where `limits` gives its greatest allowed value.
 pub fn against_limits(subject: &str, sample: &Sample, limits: &[(Figure, f64)]) {
     let row = |(figure, value): (Figure, f64)| {
         let limit = limits.iter().find(|(limited, _)| *limited == figure);
-        let judged = limit.map(|(_, limit)| verdict(&figure.unit.show(*limit), value <= *limit));
+        let judged = limit.map(|(_, limit)| {
+            let (work, shown) = (format!("{subject}: {}", figure.name.to_lowercase()), figure.unit.show(*limit));
+            findings::limit(work, figure.unit.show(value), shown.clone(), value <= *limit);
+            verdict(&shown, value <= *limit)
+        });
         vec![figure.name.to_owned(), figure.unit.show(value), judged.unwrap_or_default()]
     };
     table(&[subject, "Measured", "Limit"], &sample.figures().map(row).collect::<Vec<_>>());
@@ -74,18 +84,23 @@ pub fn progress(subject: &str, round: u32, sample: &Sample) {
     eprintln!("  {subject}, round {round}: {}", figures.join(", "));
 }
 
+pub fn machine() -> Result<String> {
+    Ok(format!(
+        "{} cores ({}) with {:.0} GiB of memory",
+        std::thread::available_parallelism()?,
+        procfs::CpuInfo::current()?.model_name(0).unwrap_or("unknown model"),
+        procfs::Meminfo::current()?.mem_total as f64 / MIB / 1024.0,
+    ))
+}
+
 pub fn preamble(options: &Options) -> Result<()> {
     let rounds = match options.rounds() {
         1 => "Each figure is from a single round".to_owned(),
         rounds => format!("Each figure is the median of {rounds} rounds, in which the sides take turns"),
     };
-    let cpu = procfs::CpuInfo::current()?;
     println!(
-        "Measured on {} cores ({}) with {:.0} GiB of memory; servers and drivers share them and talk over loopback. \
-         {rounds}. Payloads are {} bytes.\n",
-        std::thread::available_parallelism()?,
-        cpu.model_name(0).unwrap_or("unknown model"),
-        procfs::Meminfo::current()?.mem_total as f64 / MIB / 1024.0,
+        "Measured on {}; servers and drivers share them and talk over loopback. {rounds}. Payloads are {} bytes.\n",
+        machine()?,
         crate::ledger::PAYLOAD_BYTES,
     );
     if options.shrink() > 1 {

@@ -42,6 +42,11 @@ impl Sample {
         self.0.iter().find(|(known, _)| *known == figure).map(|(_, value)| *value)
     }
 
+    /// Empty if it was not measured.
+    pub fn shown(&self, figure: Figure) -> String {
+        self.get(figure).map(|value| figure.unit.show(value)).unwrap_or_default()
+    }
+
     pub fn figures(&self) -> impl Iterator<Item = (Figure, f64)> {
         self.0.iter().copied()
     }

@@ -1,6 +1,7 @@
 //! Runs the Node driver in `bench/bullmq` against a fresh Redis.
 
 use std::process::Stdio;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
@@ -21,6 +22,9 @@ const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/bullmq");
 /// One worker fetches its jobs in sequence. Several were half as fast again, and more than eight gained nothing.
 const WORKERS: usize = 8;
 const TIMER_CONCURRENCY: usize = 25;
+
+/// A quiet Redis ends a blocking wait only on its tick, which by default comes 10 times a second. This is the most.
+pub const FAST_TICK: &[(&str, &str)] = &[("hz", "500")];
 
 pub fn side(options: &Options, load: Load) -> Side<'_> {
     assert_eq!(load.batch, 1);
@@ -47,7 +51,7 @@ pub fn timer_side<'a>(
         "count": timers.count,
         "concurrency": TIMER_CONCURRENCY,
         "spacingMs": timers.spacing.as_millis(),
-        "leadMs": timers.lead().as_millis(),
+        "leadMs": timers.lead(Duration::from_micros(120)).as_millis(),
     });
     Side::new(Program::Bullmq, name, async move || run(options, redis_settings, task.clone()).await)
         .set_up(|| describe(TIMER_CONCURRENCY, redis_settings))

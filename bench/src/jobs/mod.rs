@@ -52,7 +52,11 @@ impl Load {
         (self.length / 3).min(Duration::from_secs(1))
     }
 
-    async fn measure<C: Client>(self, server: &Process, connect: impl AsyncFn(usize) -> Result<C>) -> Result<Sample> {
+    pub async fn measure<C: Client>(
+        self,
+        server: &Process,
+        connect: impl AsyncFn(usize) -> Result<C>,
+    ) -> Result<Sample> {
         let mut clients = try_join_all((0..self.connections).map(|number| connect(number))).await?;
         self.cycle(&mut clients, self.warm_up()).await?.close()?;
         let meter = Meter::start(server)?;

@@ -14,14 +14,13 @@ use crate::ledger::{Ledger, PAYLOAD_BYTES};
 use crate::options::{Options, Program};
 use crate::process::Usage;
 use crate::report::Unit;
-use crate::sample::{DRIVER_CPU, Figure, P50, P99, RATE, Sample};
+use crate::sample::{DRIVER_CPU, Figure, P50, P99, PEAK_MEMORY, RATE, SERVER_CPU, Sample};
 use crate::servers::anteroom::Anteroom;
 use crate::servers::postgres::Database;
 
-const NODE_CPU: Figure = Figure::new("Nodes' CPU each", Unit::Seconds);
-const DATABASE_CPU: Figure = Figure::new("Database CPU each", Unit::Seconds);
+const DATABASE_CPU: Figure = Figure::new("The database's share", Unit::Seconds);
 const WAL: Figure = Figure::new("WAL each", Unit::Bytes);
-pub const COLUMNS: &[Figure] = &[RATE, P50, P99, NODE_CPU, DATABASE_CPU, DRIVER_CPU, WAL];
+pub const COLUMNS: &[Figure] = &[RATE, P50, P99, SERVER_CPU, DATABASE_CPU, DRIVER_CPU, PEAK_MEMORY, WAL];
 
 const TABLE: &str = "
     CREATE TABLE jobs (
@@ -87,8 +86,8 @@ async fn measure<C: Client>(
 ) -> Result<Sample> {
     let spent = || -> Result<_> {
         let nodes = nodes.iter().map(|node| Ok(node.process.usage()?.cpu)).sum::<Result<f64>>()?;
-        let driver = Usage::of(std::process::id())?.cpu;
-        Ok([(NODE_CPU, nodes), (DATABASE_CPU, database.cpu()?), (DRIVER_CPU, driver), (WAL, database.wal_bytes()?)])
+        let (driver, own) = (Usage::of(std::process::id())?.cpu, database.cpu()?);
+        Ok([(SERVER_CPU, nodes + own), (DATABASE_CPU, own), (DRIVER_CPU, driver), (WAL, database.wal_bytes()?)])
     };
     let mut clients = try_join_all((0..load.connections).map(|_| connect())).await?;
     load.cycle(&mut clients, load.warm_up()).await?.close()?;
@@ -96,10 +95,11 @@ async fn measure<C: Client>(
     let ledger = load.cycle(&mut clients, load.length).await?;
     let jobs = ledger.issued() as f64;
     let mut sample = Sample::default().with(RATE, jobs / start.elapsed().as_secs_f64());
-    for ((figure, after), (_, before)) in spent()?.into_iter().zip(before).filter(|((_, after), _)| *after > 0.0) {
+    for ((figure, after), (_, before)) in spent()?.into_iter().zip(before) {
         sample = sample.with(figure, (after - before) / jobs);
     }
-    Ok(sample.with_latencies(ledger.close()?))
+    let peaks = nodes.iter().map(|node| Ok(node.process.usage()?.peak_resident)).sum::<Result<f64>>()?;
+    Ok(sample.with(PEAK_MEMORY, peaks + database.memory()?).with_latencies(ledger.close()?))
 }
 
 struct Consumer {

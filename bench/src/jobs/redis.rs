@@ -10,24 +10,39 @@ use crate::net::{Wire, resp};
 use crate::options::{Options, Program};
 use crate::servers::{Peer, redis};
 
-const STREAM: &str = "jobs";
-const GROUP: &str = "workers";
+pub const STREAM: &str = "jobs";
+pub const GROUP: &str = "workers";
 
-pub fn side(options: &Options, load: Load) -> Side<'_> {
-    let setup = || {
+pub type Settings = &'static [(&'static str, &'static str)];
+
+/// The first has been the fastest.
+pub const SET_UPS: &[(&str, Settings)] = &[
+    ("Redis Streams", &[]),
+    ("Redis Streams, 2 I/O threads", &[("io-threads", "2")]),
+    ("Redis Streams, large nodes", &[("stream-node-max-bytes", "32768")]),
+];
+
+/// One for each set-up, all to be led by `floor` and `goal`.
+pub fn sides(options: &Options, load: Load, floor: f64, goal: f64) -> impl Iterator<Item = Side<'_>> {
+    SET_UPS.iter().map(move |&(name, settings)| {
+        let side = Side::new(Program::Redis, name, async move || {
+            let server = start(options, settings).await?;
+            load.measure(&server.process, async |number| Consumer::connect(&server, number).await).await
+        });
         let calls = "a batch is pipelined `XADD`s, and one `XACK` is pipelined with `XREADGROUP`; nothing is trimmed";
-        Ok(format!("{}; {calls}", redis::describe(&[])?))
-    };
-    Side::new(Program::Redis, "Redis Streams", async move || {
-        let server = redis::start(options, &[]).await?;
-        let create = ["XGROUP", "CREATE", STREAM, GROUP, "0", "MKSTREAM"];
-        resp::call(&mut Wire::connect(server.address).await?, &create).await?;
-        load.measure(&server.process, async |number| Consumer::connect(&server, number).await).await
+        let side = side.set_up(move || Ok(format!("{}; {calls}", redis::describe(settings)?)));
+        side.spare_if(!settings.is_empty()).must_lead_by(floor, goal)
     })
-    .set_up(setup)
 }
 
-struct Consumer {
+/// A server that has the stream and its group.
+pub async fn start(options: &Options, settings: Settings) -> Result<Peer> {
+    let server = redis::start(options, settings).await?;
+    let create = ["XGROUP", "CREATE", STREAM, GROUP, "0", "MKSTREAM"];
+    resp::call(&mut Wire::connect(server.address).await?, &create).await.map(|()| server)
+}
+
+pub struct Consumer {
     wire: Wire,
     /// `XADD` up to the payload's bytes.
     add: Vec<u8>,
@@ -41,7 +56,7 @@ struct Consumer {
 }
 
 impl Consumer {
-    async fn connect(server: &Peer, number: usize) -> Result<Self> {
+    pub async fn connect(server: &Peer, number: usize) -> Result<Self> {
         let mut add = resp::command(&["XADD", STREAM, "*", "p"], 1);
         add.extend(format!("${PAYLOAD_BYTES}\r\n").bytes());
         Ok(Self {

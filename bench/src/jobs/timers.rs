@@ -37,6 +37,13 @@ impl Kind {
         }
     }
 
+    pub fn plural(self) -> &'static str {
+        match self {
+            Self::Jobs => "timers",
+            Self::Schedules => "schedules",
+        }
+    }
+
     /// Puts `count` timers. `due` gets each payload's number.
     pub async fn fill(
         self,
@@ -60,17 +67,18 @@ pub struct Timers {
 }
 
 impl Timers {
-    /// Time enough for the slowest side to put them all before the first is due.
-    pub fn lead(self) -> Duration {
-        Duration::from_secs(1) + Duration::from_micros(150) * self.count as u32
+    /// Time enough to put them all before the first is due, if none takes longer than `each`.
+    pub fn lead(self, each: Duration) -> Duration {
+        Duration::from_millis(500) + each * self.count as u32
     }
 
     pub async fn measure(self, kind: Kind, queue: &Queue) -> Result<Sample> {
         let ledger = Ledger::default();
-        let first = Timestamp::from_millisecond((Timestamp::now() + self.lead()).as_millisecond())?;
+        let lead = self.lead(Duration::from_micros(if matches!(kind, Kind::Jobs) { 10 } else { 70 }));
+        let first = Timestamp::from_millisecond((Timestamp::now() + lead).as_millisecond())?;
         let due = |number: usize| first + self.spacing * number as u32;
         kind.fill(queue, self.count, &ledger, due).await?;
-        ensure!(Timestamp::now() < first, "putting the timers took more than {:?}", self.lead());
+        ensure!(Timestamp::now() < first, "putting the timers took more than {lead:?}");
 
         let meter = Meter::start(&queue.server.process)?;
         let give_up = due(self.count) + PATIENCE;

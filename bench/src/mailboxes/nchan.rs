@@ -16,8 +16,8 @@ use crate::servers::{self, Peer};
 pub struct Channels(Peer);
 
 impl Channels {
-    pub async fn start(options: &Options) -> Result<Self> {
-        servers::nchan::start(options).await.map(Self)
+    pub async fn start(options: &Options, workers: usize) -> Result<Self> {
+        servers::nchan::start(options, workers).await.map(Self)
     }
 }
 

@@ -53,6 +53,15 @@ impl Anteroom {
         Connection::open(self.address).await
     }
 
+    pub fn client(&self, token: &str) -> Result<anteroom_client::Client> {
+        Ok(anteroom_client::Client::new(&format!("http://{}", self.address), token)?)
+    }
+
+    /// The size of its data folder.
+    pub fn disk_bytes(&self) -> u64 {
+        size_of(&self.folder.path().join("data"))
+    }
+
     /// Runs a command of the same binary against this server, and gives what it prints.
     pub async fn run(&self, arguments: &[&str]) -> Result<String> {
         let mut command = tokio::process::Command::new(self.command.get_program());
@@ -74,6 +83,14 @@ impl Anteroom {
         let body = json!({"user": "bench", "grants": grants}).to_string();
         let answer = self.connect().await?.json(&request, body.as_bytes(), 201).await?;
         Ok(answer["token"].as_str().context("no token was issued")?.to_owned())
+    }
+}
+
+/// A file that goes away meanwhile counts as nothing.
+fn size_of(path: &Path) -> u64 {
+    match std::fs::read_dir(path) {
+        Ok(entries) => entries.flatten().map(|entry| size_of(&entry.path())).sum(),
+        Err(_) => path.metadata().map_or(0, |file| file.len()),
     }
 }
 

@@ -1,3 +1,4 @@
+use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 use anyhow::Result;
@@ -8,18 +9,21 @@ use crate::options::{Options, in_target};
 const PROGRAM: &str = "tools/nchan/usr/sbin/nginx";
 const MODULE: &str = "tools/nchan/usr/lib/nginx/modules/ngx_nchan_module.so";
 
-/// One process, as the driver takes another core, and as channels that several workers share cost them messages.
-pub async fn start(options: &Options) -> Result<Peer> {
-    Peer::start(options, |address, folder| {
+pub async fn start(options: &Options, workers: usize) -> Result<Peer> {
+    let processes = match workers {
+        1 => "master_process off;".to_owned(),
+        _ => format!("worker_processes {workers};"),
+    };
+    let mut peer = Peer::start(options, |address, folder| {
         let config = format!(
-            "load_module {module}; daemon off; master_process off; pid nginx.pid; error_log stderr;
+            "load_module {module}; daemon off; {processes} pid nginx.pid; error_log stderr;
             events {{ worker_connections 16384; }}
             http {{
                 access_log off; keepalive_requests 1000000000;
                 client_body_temp_path body; proxy_temp_path proxy;
                 fastcgi_temp_path fastcgi; uwsgi_temp_path uwsgi; scgi_temp_path scgi;
                 server {{
-                    listen {address} backlog=8192;
+                    listen {address} backlog=8192 reuseport;
                     location = /send {{ nchan_publisher; nchan_channel_id $arg_to; }}
                     location = /read {{ nchan_subscriber; nchan_channel_id $arg_from; }}
                 }}
@@ -28,16 +32,18 @@ pub async fn start(options: &Options) -> Result<Peer> {
         );
         std::fs::write(folder.join("nginx.conf"), config)?;
         let mut command = Command::new(in_target(PROGRAM)?);
-        command.arg("-p").arg(std::path::absolute(folder)?).args(["-c", "nginx.conf", "-e", "stderr"]);
+        command.arg("-p").arg(std::path::absolute(folder)?).args(["-c", "nginx.conf", "-e", "stderr"]).process_group(0);
         Ok(command)
     })
-    .await
+    .await?;
+    peer.process.has_workers = workers > 1;
+    Ok(peer)
 }
 
-pub fn describe() -> Result<String> {
+pub fn describe(workers: usize) -> Result<String> {
     let versions = std::fs::read_to_string(in_target("tools/nchan/versions")?)?;
     Ok(format!(
-        "{}, one process; it stores nothing on disk, checks no token and takes no acknowledgement",
+        "{}, with `worker_processes {workers}`; it stores nothing on disk, checks no token and takes no acknowledgement",
         versions.trim().replace('\n', " in ")
     ))
 }

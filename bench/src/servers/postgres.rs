@@ -2,6 +2,7 @@ use std::path::Path;
 
 use anteroom_testkit::Postgres;
 use anyhow::{Context, Result};
+use procfs::process::{Process, Stat};
 use tempfile::TempDir;
 
 use super::anteroom::Anteroom;
@@ -32,13 +33,25 @@ impl Database {
         Anteroom::start_with(options, self.admin_token.clone(), &settings).await
     }
 
+    fn processes(&self) -> Result<impl Iterator<Item = (Process, Stat)>> {
+        let parent = self.server.pid().context("PostgreSQL is not running")? as i32;
+        let all = procfs::process::all_processes()?.flatten();
+        let all = all.filter_map(|process| process.stat().ok().map(|stat| (process, stat)));
+        Ok(all.filter(move |(_, stat)| stat.pid == parent || stat.ppid == parent))
+    }
+
     /// Seconds, over all its processes, ended ones included.
     pub fn cpu(&self) -> Result<f64> {
-        let parent = self.server.pid().context("PostgreSQL is not running")? as i32;
-        let all = procfs::process::all_processes()?.filter_map(|process| process.ok()?.stat().ok());
-        let family = all.filter(|stat| stat.pid == parent || stat.ppid == parent);
-        let ticks: u64 = family.map(|stat| stat.utime + stat.stime + (stat.cutime + stat.cstime) as u64).sum();
-        Ok(ticks as f64 / procfs::ticks_per_second() as f64)
+        let ticks = self.processes()?.map(|(_, stat)| stat.utime + stat.stime + (stat.cutime + stat.cstime) as u64);
+        Ok(ticks.sum::<u64>() as f64 / procfs::ticks_per_second() as f64)
+    }
+
+    /// Bytes resident now, with what its processes share counted once.
+    pub fn memory(&self) -> Result<f64> {
+        let maps = self.processes()?.filter_map(|(process, _)| process.smaps_rollup().ok());
+        let shares =
+            maps.flat_map(|maps| maps.memory_map_rollup).filter_map(|map| map.extension.map.get("Pss").copied());
+        Ok(shares.sum::<u64>() as f64)
     }
 
     pub fn wal_bytes(&self) -> Result<f64> {

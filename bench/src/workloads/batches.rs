@@ -1,6 +1,6 @@
 use anyhow::Result;
 
-use crate::compare::compare;
+use crate::compare::race;
 use crate::jobs::{self, Load, anteroom, redis};
 use crate::options::Options;
 
@@ -11,6 +11,6 @@ pub fn load(options: &Options) -> Load {
 pub async fn run(options: &Options) -> Result<()> {
     let load = load(options);
     println!("{}\n", load.describe());
-    let sides = vec![anteroom::side(options, load), redis::side(options, load).must_lead_by(1.3, 2.0)];
-    compare(options, jobs::COLUMNS, sides).await
+    let sides = [anteroom::side(options, load)].into_iter().chain(redis::sides(options, load, 1.3, 2.0));
+    race(options, "Whole jobs in batches of 100", jobs::COLUMNS, sides.collect()).await
 }

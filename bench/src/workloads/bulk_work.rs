@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
+use crate::findings;
 use crate::jobs::anteroom::{Extra, QUEUE, Queue};
 use crate::ledger::Ledger;
 use crate::net::http::{Connection, Request};
@@ -60,6 +61,14 @@ pub async fn run(options: &Options) -> Result<()> {
     };
     let header: Vec<_> = ["Work"].into_iter().chain(FIGURES.map(|figure| figure.name)).chain(["Limit"]).collect();
     report::table(&header, &ALL.into_iter().zip(&rounds).map(row).collect::<Vec<_>>());
+    let medians = rounds.map(|rounds| Sample::median(&rounds));
+    let worst = medians
+        .iter()
+        .flat_map(|median| [SAME_P99, OTHER_P99].map(|p99| median.get(p99)))
+        .flatten()
+        .fold(0.0, f64::max);
+    let work = format!("Bulk work on {} jobs: the worst p99 of other calls", count(size));
+    findings::limit(work, Unit::Seconds.show(worst), Unit::Seconds.show(LIMIT), worst < LIMIT);
     Ok(())
 }
 

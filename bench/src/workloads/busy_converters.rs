@@ -19,7 +19,7 @@ pub async fn run(options: &Options) -> Result<()> {
          Meanwhile another token puts a job every {PAUSE:?} for {:?}; p50 and p99 are those of its calls.\n",
         options.round_length()
     );
-    alone(options, "Other calls", &[(P99, 0.05)], async || round(options, &samples).await).await
+    alone(options, "Other calls, with busy converters", &[(P99, 0.05)], async || round(options, &samples).await).await
 }
 
 async fn round(options: &Options, samples: &Samples) -> Result<Sample> {

@@ -1,6 +1,6 @@
 use anyhow::Result;
 
-use crate::compare::{Side, compare};
+use crate::compare::{Side, race};
 use crate::jobs::COLUMNS;
 use crate::mailboxes::{Load, READERS, Transport, anteroom, nchan};
 use crate::options::{Options, Program};
@@ -32,10 +32,15 @@ pub async fn run(options: &Options, transport: Transport, batch: usize) -> Resul
     let us = Side::new(Program::Anteroom, "Anteroom", async || {
         ours.measure(&anteroom::Mailboxes::start(options).await?).await
     });
-    let mut them =
-        Side::new(Program::Nchan, "Nchan", async || theirs.measure(&nchan::Channels::start(options).await?).await);
-    if let Some((floor, goal)) = target {
-        them = them.must_lead_by(floor, goal);
-    }
-    compare(options, COLUMNS, vec![us.set_up(anteroom::describe), them.set_up(servers::nchan::describe)]).await
+    let them = [("Nchan", 1), ("Nchan, 2 workers", 2)].map(|(name, workers)| {
+        let round = async move || theirs.measure(&nchan::Channels::start(options, workers).await?).await;
+        let side = Side::new(Program::Nchan, name, round).set_up(move || servers::nchan::describe(workers));
+        match target {
+            Some((floor, goal)) => side.must_lead_by(floor, goal),
+            None => side,
+        }
+        .spare_if(workers > 1)
+    });
+    let work = format!("Commands to {readers}{}", if batch > 1 { ", ours sent in batches" } else { "" });
+    race(options, &work, COLUMNS, [us.set_up(anteroom::describe)].into_iter().chain(them).collect()).await
 }

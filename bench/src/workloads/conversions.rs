@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use tokio::process::Command;
 
-use crate::compare::{Side, compare};
+use crate::compare::{Side, race};
 use crate::documents::{File, PAGE_WIDTH, REPORT_PAGES, SLIDES, Samples, Uploader, has_a_page, is_ready};
 use crate::options::{Options, Program};
 use crate::process::Process;
@@ -52,7 +52,12 @@ pub async fn run(options: &Options, until: Until) -> Result<()> {
     });
     let ours = ours.set_up(|| Ok(format!("{}, with one converter in its sandbox", anteroom::DESCRIPTION)));
     let sides = vec![ours, theirs.set_up(unoserver::describe).must_lead_by(floor, goal)];
-    compare(options, &[TOTAL, P50, P99, SERVER_CPU, PEAK_MEMORY], sides).await
+    let work = format!(
+        "Upload to {}, {} files",
+        if until == Until::FirstPage { "first page" } else { "whole PDF" },
+        samples.files.len()
+    );
+    race(options, &work, &[TOTAL, P50, P99, SERVER_CPU, PEAK_MEMORY], sides).await
 }
 
 async fn measure(

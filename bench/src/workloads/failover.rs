@@ -12,8 +12,8 @@ use crate::report::{Unit, count};
 use crate::sample::{Figure, Sample};
 use crate::servers::postgres::Database;
 
-const PLANNED: Figure = Figure::new("Longest pause, across SIGTERM", Unit::Seconds);
-const CRASH: Figure = Figure::new("Serving again, after SIGKILL", Unit::Seconds);
+const PLANNED: Figure = Figure::new("Longest pause, across a stop", Unit::Seconds);
+const CRASH: Figure = Figure::new("Serving again, after a kill", Unit::Seconds);
 const PATIENCE: Duration = Duration::from_secs(60);
 
 pub async fn run(options: &Options) -> Result<()> {

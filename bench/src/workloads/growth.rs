@@ -4,6 +4,7 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
+use crate::findings;
 use crate::jobs::anteroom::{Extra, QUEUE, Queue, Worker};
 use crate::jobs::{self, Client};
 use crate::ledger::Ledger;
@@ -72,7 +73,9 @@ async fn compare_sizes(options: &Options, dimension: Dimension, name: &str, size
 /// Prints each call's time at a tenth of `size` and at `size`, from the rounds of each.
 pub fn judge(name: &str, size: usize, rounds: &[Vec<Sample>; 2]) {
     let medians = rounds.each_ref().map(|rounds| Sample::median(rounds));
-    let row = |((call, small), (_, large)): ((Figure, f64), (Figure, f64))| {
+    let calls =
+        || medians[0].figures().zip(medians[1].figures()).map(|((call, small), (_, large))| (call, small, large));
+    let row = |(call, small, large): (Figure, f64, f64)| {
         let judged = report::verdict(&format!("{LIMIT}x"), large / small <= LIMIT);
         vec![
             call.name.to_owned(),
@@ -82,8 +85,12 @@ pub fn judge(name: &str, size: usize, rounds: &[Vec<Sample>; 2]) {
             judged,
         ]
     };
-    let rows: Vec<_> = medians[0].figures().zip(medians[1].figures()).map(row).collect();
-    report::table(&[name, &count(size / 10), &count(size), "Ratio", "Limit"], &rows);
+    report::table(&[name, &count(size / 10), &count(size), "Ratio", "Limit"], &calls().map(row).collect::<Vec<_>>());
+    let ratios = calls().map(|(call, small, large)| (call.name.to_lowercase(), large / small));
+    if let Some((call, ratio)) = ratios.max_by(|a, b| a.1.total_cmp(&b.1)) {
+        let work = format!("Ten times the {}: the call that slows most", name.to_lowercase());
+        findings::limit(work, format!("{ratio:.2}x ({call})"), format!("{LIMIT}x"), ratio <= LIMIT);
+    }
 }
 
 /// The sizes alternate at every turn: a call this short swings twofold with the machine's state over a whole round.

@@ -5,7 +5,7 @@ use anyhow::{Result, ensure};
 use futures_util::future::try_join_all;
 use serde::Deserialize;
 
-use crate::compare::{Side, compare};
+use crate::compare::{Side, race};
 use crate::jobs::COLUMNS;
 use crate::net::grpc::Channel;
 use crate::net::http::{Connection, Request};
@@ -46,7 +46,13 @@ pub async fn run(options: &Options) -> Result<()> {
         .await
     });
     let ours = ours.set_up(|| Ok(anteroom::DESCRIPTION.to_owned()));
-    compare(options, COLUMNS, vec![ours, theirs.set_up(etcd::describe).must_lead_by(2.0, 5.0)]).await
+    race(
+        options,
+        "Hand-overs of one resource",
+        COLUMNS,
+        vec![ours, theirs.set_up(etcd::describe).must_lead_by(2.0, 5.0)],
+    )
+    .await
 }
 
 /// One connection. Each method is one round trip.

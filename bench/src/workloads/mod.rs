@@ -4,14 +4,17 @@ mod backlog;
 mod batches;
 mod bulk_work;
 mod busy_converters;
+mod churn;
 mod commands;
 mod conversions;
 mod failover;
 mod flood;
 mod forwarding;
+mod gathered;
 mod growth;
 mod hand_overs;
 mod idle;
+mod latency;
 mod long_line;
 mod on_postgres;
 mod one_by_one;
@@ -29,15 +32,34 @@ use crate::jobs::timers::Kind;
 use crate::mailboxes::Transport;
 use crate::options::{Options, Program};
 
-#[derive(Clone, Copy, ValueEnum)]
+/// In the order of a full run.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
+pub enum Group {
+    /// Those with a floor and a goal beside a peer
+    Peers,
+    /// Those that must stay within a limit
+    Limits,
+    /// The rest of the short ones
+    Others,
+    /// Half an hour of churn
+    Long,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Workload {
     /// Whole jobs in batches of 100, beside Redis
     Batches,
     /// Whole jobs one at a time, beside Redis, BullMQ and beanstalkd
     OneByOne,
+    /// The same through a client that gathers calls, beside Redis with automatic pipelining
+    Gathered,
+    /// Latency against offered load, beside Redis
+    Latency,
+    /// Half an hour of steady work on every noun, with history at its limit
+    Churn,
     /// Lateness of 20,000 timers due at one instant, beside BullMQ
     TimerBurst,
-    /// Lateness of 1,000 timers a second with 10 million pending, beside BullMQ
+    /// Lateness of 1,000 timers a second with 10 million pending, beside BullMQ; their memory and restart time
     TimerStream,
     /// The burst of timers, with a schedule for each
     ScheduleBurst,
@@ -45,7 +67,7 @@ pub enum Workload {
     ScheduleStream,
     /// Each schedule call among a thousand and among a million, with memory and restart time
     ScheduleGrowth,
-    /// Memory and restart time with 10 million waiting jobs, and with as many timers
+    /// Memory and restart time with 10 million waiting jobs
     Backlog,
     /// Each queue call at ten times the backlog, history, groups, keys and order keys
     Growth,
@@ -88,16 +110,33 @@ pub enum Workload {
 }
 
 impl Workload {
+    pub fn in_order() -> Vec<Self> {
+        let mut all = Self::value_variants().to_vec();
+        all.sort_by_key(|workload| workload.group());
+        all
+    }
+
+    pub fn group(self) -> Group {
+        use Workload::*;
+        match self {
+            Batches | OneByOne | Gathered | TimerBurst | TimerStream | Polls | PollBatches | ParkedPolls
+            | HandOvers | PostgresOneByOne | PostgresBatches | Conversions | FirstPages | RandomOrder => Group::Peers,
+            Backlog | Growth | LongLine | BulkWork | Idle => Group::Limits,
+            Churn => Group::Long,
+            _ => Group::Others,
+        }
+    }
+
     pub fn programs(self) -> &'static [Program] {
         use Program::{Anteroom, Beanstalkd, Bullmq, Redis};
         match self {
-            Self::Batches | Self::RandomOrder => &[Anteroom, Redis],
+            Self::Batches | Self::Gathered | Self::Latency | Self::RandomOrder => &[Anteroom, Redis],
             Self::OneByOne => &[Anteroom, Redis, Bullmq, Beanstalkd],
             Self::PostgresOneByOne | Self::PostgresBatches | Self::Forwarding | Self::Failover => {
                 &[Anteroom, Program::Postgres]
             }
             Self::Conversions | Self::FirstPages => &[Anteroom, Program::Unoserver],
-            Self::BusyConverters => &[Anteroom],
+            Self::BusyConverters | Self::Churn => &[Anteroom],
             Self::HandOvers => &[Anteroom, Program::Etcd],
             Self::LongLine | Self::Flood => &[Anteroom],
             Self::TimerBurst | Self::TimerStream | Self::ScheduleBurst | Self::ScheduleStream => &[Anteroom, Bullmq],
@@ -113,6 +152,9 @@ impl Workload {
         match self {
             Self::Batches => batches::run(options).await,
             Self::OneByOne => one_by_one::run(options).await,
+            Self::Gathered => gathered::run(options).await,
+            Self::Latency => latency::run(options).await,
+            Self::Churn => churn::run(options).await,
             Self::TimerBurst => timer_burst::run(options, Kind::Jobs).await,
             Self::TimerStream => timer_stream::run(options, Kind::Jobs).await,
             Self::ScheduleBurst => timer_burst::run(options, Kind::Schedules).await,

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use futures_util::future::try_join_all;
 use jiff::Timestamp;
 
-use crate::compare::{Side, compare};
+use crate::compare::{Side, race};
 use crate::ledger::Ledger;
 use crate::mailboxes::{Reader, Sender, Service, Transport, anteroom, nchan};
 use crate::options::{Options, Program};
@@ -33,10 +33,17 @@ pub async fn run(options: &Options) -> Result<()> {
             round(&anteroom::Mailboxes::start(options).await?, polls, group).await
         });
         let them = Side::new(Program::Nchan, "Nchan", async || {
-            round(&nchan::Channels::start(options).await?, polls, group).await
+            round(&nchan::Channels::start(options, 1).await?, polls, group).await
         });
-        let sides = vec![us.set_up(anteroom::describe), them.set_up(servers::nchan::describe).must_lead_by(0.5, 4.0)];
-        compare(options, &[EACH, PEAK_MEMORY], sides).await?;
+        let sides =
+            vec![us.set_up(anteroom::describe), them.set_up(|| servers::nchan::describe(1)).must_lead_by(0.5, 4.0)];
+        race(
+            options,
+            &format!("Memory per parked poll, arriving {}", if group == polls { "at once" } else { "slowly" }),
+            &[EACH, PEAK_MEMORY],
+            sides,
+        )
+        .await?;
     }
     Ok(())
 }

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::compare::{Side, compare};
+use crate::compare::{Side, race};
 use crate::jobs::anteroom::Queue;
 use crate::jobs::bullmq;
 use crate::jobs::timers::{self, Kind, Timers};
@@ -15,7 +15,9 @@ pub async fn run(options: &Options, kind: Kind) -> Result<()> {
     let ours = async || timers.measure(kind, &Queue::start(options).await?).await;
     let sides = vec![
         Side::new(Program::Anteroom, kind.name(), ours).set_up(|| Ok(timers::describe_workers())),
-        bullmq::timer_side(options, "BullMQ", &[], timers).must_lead_by(5.0, 10.0),
+        bullmq::timer_side(options, "BullMQ, Redis at `hz 500`", bullmq::FAST_TICK, timers).must_lead_by(5.0, 10.0),
+        bullmq::timer_side(options, "BullMQ", &[], timers).must_lead_by(5.0, 10.0).spare_if(true),
     ];
-    compare(options, timers::COLUMNS, sides).await
+    let work = format!("p99 lateness of {} {} due at once", count(timers.count), kind.plural());
+    race(options, &work, timers::COLUMNS, sides).await
 }

@@ -2,9 +2,9 @@ use std::time::Duration;
 
 use anyhow::Result;
 use jiff::Timestamp;
-use tokio::sync::OnceCell;
 
-use crate::compare::{Side, compare};
+use super::backlog::Backlog;
+use crate::compare::{Side, race};
 use crate::jobs::anteroom::Queue;
 use crate::jobs::bullmq;
 use crate::jobs::timers::{self, Kind, Timers};
@@ -21,23 +21,32 @@ pub async fn run(options: &Options, kind: Kind) -> Result<()> {
         options.round_length(),
         count(pending),
     );
+    let work = format!("p99 lateness of 1,000 {} a second", kind.plural());
     // Filling takes far longer than a round, so all rounds share one server.
-    let queue = OnceCell::new();
-    let ours = async || timers.measure(kind, queue.get_or_try_init(|| filled(options, kind, pending)).await?).await;
-    let sides = vec![
-        Side::new(Program::Anteroom, kind.name(), ours).set_up(|| Ok(timers::describe_workers())),
-        bullmq::timer_side(options, "BullMQ", &[], timers).must_lead_by(10.0, 30.0),
-        // A quiet Redis ends a blocking wait only on its tick, 10 a second by default. This shows what tuning gains.
-        bullmq::timer_side(options, "BullMQ, fastest Redis tick", &[("hz", "500")], timers),
-    ];
-    compare(options, timers::COLUMNS, sides).await
-}
-
-async fn filled(options: &Options, kind: Kind, pending: usize) -> Result<Queue> {
-    let (queue, now) = (Queue::start(options).await?, Timestamp::now());
-    kind.fill(&queue, pending, &Ledger::default(), |_| timers::distant_time(now)).await?;
-    if let Kind::Jobs = kind {
-        queue.expect_count("scheduled", pending).await?;
+    let measure = async |queue: &Queue| {
+        let ours = Side::new(Program::Anteroom, kind.name(), async || timers.measure(kind, queue).await);
+        let sides = vec![
+            ours.set_up(|| Ok(timers::describe_workers())),
+            bullmq::timer_side(options, "BullMQ, Redis at `hz 500`", bullmq::FAST_TICK, timers)
+                .must_lead_by(10.0, 30.0),
+            bullmq::timer_side(options, "BullMQ", &[], timers)
+                .must_lead_by(10.0, 30.0)
+                .spare_if(matches!(kind, Kind::Schedules)),
+        ];
+        race(options, &work, timers::COLUMNS, sides).await
+    };
+    let now = Timestamp::now();
+    match kind {
+        Kind::Jobs => {
+            let backlog = Backlog::fill(options, pending, "scheduled", |_| timers::distant(now)).await?;
+            measure(&backlog.queue).await?;
+            println!("The same server then restarts, as in `backlog`.\n");
+            backlog.judge(options, "timers").await
+        }
+        Kind::Schedules => {
+            let queue = Queue::start(options).await?;
+            kind.fill(&queue, pending, &Ledger::default(), |_| timers::distant_time(now)).await?;
+            measure(&queue).await
+        }
     }
-    Ok(queue)
 }
