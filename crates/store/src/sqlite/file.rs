@@ -1,6 +1,6 @@
 //! One SQLite file: its tables, its settings, and what its errors mean.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
@@ -17,10 +17,11 @@ const PAGE_BYTES: u32 = 8192;
 
 /// How large the write-ahead log grows before it is copied into the file. Each copy costs two more syncs.
 const CHECKPOINT_BYTES: u32 = 8 << 20;
+pub const CHECKPOINT_PAGES: u32 = CHECKPOINT_BYTES / PAGE_BYTES;
 
 pub fn create(path: &Path, namespace: &str) -> Result<(), StoreError> {
     let create = || {
-        let mut connection = Connection::open(path)?;
+        let mut connection = Connection::open(literal(path))?;
         connection.pragma_update(None, "page_size", PAGE_BYTES)?;
         let transaction = connection.transaction()?;
         transaction.execute_batch(TABLES)?;
@@ -35,7 +36,7 @@ pub fn create(path: &Path, namespace: &str) -> Result<(), StoreError> {
 pub fn connect(path: &Path) -> Result<Connection, StoreError> {
     let failed = |error| failure(path, &error);
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    let connection = Connection::open_with_flags(path, flags).map_err(failed)?;
+    let connection = Connection::open_with_flags(literal(path), flags).map_err(failed)?;
     match connection.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0)).map_err(failed)? {
         0 => return Err(damaged(path, "it is empty, or not a file of Anteroom's")),
         found if found > FORMAT => return Err(StoreError::NewerFormat { place: path.display().to_string(), found }),
@@ -44,12 +45,16 @@ pub fn connect(path: &Path) -> Result<Connection, StoreError> {
     // With `synchronous = NORMAL` a power cut would take acknowledged commits with it.
     let settings = format!(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;
-         PRAGMA wal_autocheckpoint = {}; PRAGMA journal_size_limit = {};",
-        CHECKPOINT_BYTES / PAGE_BYTES,
+         PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = {};",
         2 * CHECKPOINT_BYTES
     );
     connection.execute_batch(&settings).map_err(failed)?;
     Ok(connection)
+}
+
+/// SQLite is built to take any name that begins with `file:` for a URI.
+fn literal(path: &Path) -> PathBuf {
+    Path::new(".").join(path)
 }
 
 /// The namespace that a file belongs to.

@@ -3,7 +3,10 @@
 use std::{
     ops::Range,
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
 };
 
 use parking_lot::Mutex;
@@ -18,11 +21,14 @@ pub struct SqliteLog {
     /// A connection of its own, so that a read never waits for a sync. Opened on first use.
     reader: Mutex<Option<Connection>>,
     writer: Mutex<Connection>,
+    /// Every commit tries again, and one message is enough.
+    is_checkpoint_failing: AtomicBool,
 }
 
 impl SqliteLog {
     pub fn open(path: PathBuf, disk: Arc<Disk>) -> Result<Self, StoreError> {
-        Ok(Self { writer: Mutex::new(file::connect(&path)?), reader: Mutex::new(None), path, disk })
+        let writer = Mutex::new(file::connect(&path)?);
+        Ok(Self { writer, reader: Mutex::new(None), is_checkpoint_failing: AtomicBool::new(false), path, disk })
     }
 
     fn failure(&self, error: &rusqlite::Error) -> StoreError {
@@ -32,19 +38,47 @@ impl SqliteLog {
         }
         failure
     }
+
+    /// Copies the write-ahead log into the file, if it has so many pages. What fails to be copied stays safe in the log.
+    ///
+    /// SQLite's automatic checkpoint would hide a failure. It would also stop at an older reader's snapshot and count
+    /// that part as done without a sync, so that a sync which failed later would lose those pages for good.
+    fn checkpoint(&self, writer: &Connection, from_pages: u32) {
+        let run = |sql| writer.prepare_cached(sql)?.query_row([], |row| row.get::<_, i64>(1));
+        let outcome = run("PRAGMA wal_checkpoint(NOOP)").and_then(|pages| {
+            if pages < from_pages.into() {
+                return Ok(());
+            }
+            // A read that begins after this sees the last commit, and holds nothing back.
+            drop(self.reader.lock());
+            run("PRAGMA wal_checkpoint(PASSIVE)").map(drop)
+        });
+        match outcome.map_err(|error| self.failure(&error)) {
+            Ok(()) => self.is_checkpoint_failing.store(false, Relaxed),
+            Err(_) if self.is_checkpoint_failing.swap(true, Relaxed) => {}
+            Err(error) => tracing::error!(%error, "the write-ahead log of {} cannot be emptied", self.path.display()),
+        }
+    }
 }
 
 impl Log for SqliteLog {
     fn load(&self, replay: &mut Replay<'_>) -> Result<Head, StoreError> {
         let failed = |error| self.failure(&error);
         let connection = self.writer.lock();
+        // After a failed sync, the system's cache may show a commit that the disk lacks. In the write-ahead log a power
+        // cut would take it away, and every later one with it.
+        self.checkpoint(&connection, 1);
         connection.execute("UPDATE head SET epoch = epoch + 1", []).map_err(failed)?;
         self::replay(&connection, &self.path, replay)
     }
 
     fn append(&self, head: Head, commit: &Commit) -> Result<Head, StoreError> {
-        match append(&mut self.writer.lock(), head, commit) {
-            Ok(true) => Ok(Head { seq: head.seq + 1, ..head }),
+        let mut writer = self.writer.lock();
+        match append(&mut writer, head, commit) {
+            Ok(true) => {
+                self.checkpoint(&writer, file::CHECKPOINT_PAGES);
+                Ok(Head { seq: head.seq + 1, ..head })
+            }
             Ok(false) => Err(StoreError::Fenced),
             Err(error) => Err(self.failure(&error)),
         }

@@ -132,3 +132,36 @@ fn damage_gaps_and_newer_formats_are_refused_by_name() {
         assert!(error.contains(cause) && error.contains("a.db"), "{error}");
     }
 }
+
+#[test]
+fn a_load_moves_what_a_killed_server_left_in_the_write_ahead_log_into_the_file() {
+    let (folder, store) = sqlite();
+    let copy = |from: &str, to: &str| std::fs::copy(folder.path().join(from), folder.path().join(to)).unwrap();
+    let running = store.open("a").unwrap();
+    append_all(&*running, &["one"]);
+    copy("a.db", "killed.db");
+    copy("a.db-wal", "killed.db-wal");
+    let restarted = store.open("killed").unwrap();
+    load(&*restarted).unwrap();
+    copy("killed.db", "bare.db");
+    assert_eq!(load(&*store.open("bare").unwrap()).unwrap().1, ["1:one"]);
+}
+
+#[test]
+fn the_write_ahead_log_stays_small_beside_a_busy_reader() {
+    let (folder, store) = sqlite();
+    let log = store.open("a").unwrap();
+    let (first, pack) = (load(&*log).unwrap().0, bytes::Bytes::from(vec![7; 1 << 20]));
+    std::thread::scope(|scope| {
+        let writing = scope.spawn(|| {
+            (0..40).fold(first, |head, n| {
+                log.append(head, &Commit { packs: vec![(n << 20, pack.clone())], ..Commit::default() }).unwrap()
+            })
+        });
+        while !writing.is_finished() {
+            log.read(&[0..1 << 19, 1 << 19..1 << 20]).unwrap();
+        }
+    });
+    let bytes = folder.path().join("a.db-wal").metadata().unwrap().len();
+    assert!(bytes < 20 << 20, "{bytes}");
+}
