@@ -2,9 +2,9 @@
 
 use std::{fmt::Display, str::FromStr};
 
-use anteroom_api::{Cursor, MAX_BATCH, Name, Page, Pattern};
+use anteroom_api::{Cursor, Id, MAX_BATCH, Name, Page, Pattern};
 
-use super::{Result, Sorted, limits::in_range};
+use super::{Result, Sorted, Step, bookmark::Bookmark, limits::in_range};
 
 const DEFAULT_LIMIT: u32 = 100;
 
@@ -30,6 +30,21 @@ pub fn page<K: Display + FromStr, I: Iterator<Item = K>, T>(
         }
     }
     Ok(Page { items, next: candidates.next().and(last).map(|key| Cursor::after(&key)) })
+}
+
+/// Like [`page`], where some candidates are records that the caller must not know of. No cursor shows their ids.
+pub fn discreet_page<I: Iterator<Item = Id>, T>(
+    cursor: Option<&Cursor>,
+    limit: Option<u32>,
+    step: &Step,
+    candidates: impl FnOnce(Option<Id>) -> I,
+    mut show: impl FnMut(&Id) -> Option<T>,
+) -> Result<Page<T>> {
+    let from: Bookmark = cursor.map(Cursor::key).transpose()?.flatten().unwrap_or_default();
+    let (after, mut shown) = (from.open(&step.cursor_key), from.shown);
+    let Page { items, next } = page(None, limit, |_| candidates(after), |id| show(id).inspect(|_| shown = Some(*id)))?;
+    let passed = next.as_ref().map(Cursor::key).transpose()?.flatten();
+    Ok(Page { items, next: passed.map(|passed| Cursor::after(&Bookmark::new(shown, passed, &step.cursor_key))) })
 }
 
 /// The names above `after` that match a pattern, in order.

@@ -1,5 +1,6 @@
 //! The mechanism that every noun shares.
 
+mod bookmark;
 pub mod catch_up;
 pub mod clock;
 pub mod deadlines;

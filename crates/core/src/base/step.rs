@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anteroom_api::{Code, Duration, Id, Json, Name, Problem};
-use rand::{SeedableRng, rngs::StdRng};
+use rand::{RngExt, SeedableRng, rngs::StdRng};
 
 use super::{
     Limits, Result, Steady, Topic,
@@ -39,6 +39,8 @@ pub struct Step {
     pub clock: Clock,
     /// Cryptographically strong: leases and tokens come from it.
     pub rng: StdRng,
+    /// Seals what a cursor must not show. Each load has its own.
+    pub cursor_key: [u8; 16],
     pub room: Room,
     pub journal: Journal,
     pub deadlines: Deadlines,
@@ -53,10 +55,12 @@ pub struct Step {
 
 impl Step {
     pub fn new(namespace: Name, limits: Arc<Limits>, now: Now, seed: [u8; 32]) -> Self {
+        let mut rng = StdRng::from_seed(seed);
         Self {
             namespace,
             clock: Clock::new(now, 0),
-            rng: StdRng::from_seed(seed),
+            cursor_key: rng.random(),
+            rng,
             room: Room::default(),
             journal: Journal::new(limits.log_slack),
             deadlines: Deadlines::default(),

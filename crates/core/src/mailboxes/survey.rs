@@ -73,7 +73,7 @@ impl Lines for MailboxLines {
             level: self.level(state, name),
             counts: word_counts(&STATES, |wanted| messages.count(name, wanted)),
             condition: Some(if is_online { Condition::Online } else { Condition::Offline }),
-            waiting_for: oldest(state, name).and_then(|message| waiting_for(state, message, step)),
+            waiting_for: oldest(state, name).and_then(|message| waiting_for(state, message, &Caller::admin(), step)),
             concerns: Vec::new(),
         };
         survey.check_room(messages.depth(name), settings::of(state, name).max_depth, "max_depth");

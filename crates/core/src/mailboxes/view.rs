@@ -9,6 +9,7 @@ use super::{presence, settings, waiting_for::waiting_for};
 use crate::{
     base::{Draft, Step, made_at},
     state::State,
+    tokens::Caller,
 };
 
 /// A message without its payload, reply or error.
@@ -34,8 +35,8 @@ pub fn message(state: &State, id: Id, step: &Step) -> Option<Message> {
 }
 
 /// A message with since when and why it waits. The answers to sending go without, since they come by the thousand.
-pub fn explained(state: &State, message: Message, step: &Step) -> Message {
-    Message { sent_at: Some(made_at(message.id)), waiting_for: waiting_for(state, message.id, step), ..message }
+pub fn explained(state: &State, message: Message, caller: &Caller, step: &Step) -> Message {
+    Message { sent_at: Some(made_at(message.id)), waiting_for: waiting_for(state, message.id, caller, step), ..message }
 }
 
 /// Where the messages of an answer are.

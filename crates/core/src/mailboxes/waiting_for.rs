@@ -2,10 +2,11 @@
 
 use anteroom_api::{Id, WaitCode, WaitingFor, mailboxes::MessageState};
 
-use super::{delivery::redelivery_at, presence};
-use crate::{base::Step, monitoring::counted, state::State};
+use super::{access::may_handle, delivery::redelivery_at, presence};
+use crate::{base::Step, monitoring::counted, state::State, tokens::Caller};
 
-pub fn waiting_for(state: &State, id: Id, step: &Step) -> Option<Box<WaitingFor>> {
+/// Names no message that the caller could not read.
+pub fn waiting_for(state: &State, id: Id, caller: &Caller, step: &Step) -> Option<Box<WaitingFor>> {
     let message = state.messages.get(id).filter(|message| !message.state.has_ended())?;
     let reader = presence::of(state, &message.mailbox).map(|id| &state.presences[id]);
     if reader.is_none_or(|reader| !reader.is_online()) {
@@ -24,6 +25,10 @@ pub fn waiting_for(state: &State, id: Id, step: &Step) -> Option<Box<WaitingFor>
         return Some(WaitingFor::new(WaitCode::Backoff, sentence).until(again_at));
     }
     Some(match state.messages.index().in_state(&message.mailbox, Some(MessageState::Delivered), None).next() {
+        Some(other) if !may_handle(&state.messages[other], caller) => WaitingFor::new(
+            WaitCode::EarlierMessage,
+            "It is behind another user's message, which the reader has not acknowledged.",
+        ),
         Some(other) => {
             let sentence = format!("It is behind message {other}, which the reader has not acknowledged.");
             WaitingFor::new(WaitCode::EarlierMessage, sentence).behind(other)

@@ -7,13 +7,14 @@ use anteroom_api::{
 
 use super::{
     job::Job,
-    waiting_for::{add_error, waiting_for},
+    waiting_for::{add_error, waiting_for_as},
 };
 use crate::{
     base::{Draft, Step},
     bulk,
     state::State,
     subject::Subject,
+    tokens::Caller,
 };
 
 /// All that may be shown of another user's job.
@@ -77,8 +78,8 @@ pub fn placed(state: &State, id: Id, step: &Step) -> api::Job {
 }
 
 /// A job with why it waits. The answers to putting and working go without, since they come by the thousand.
-pub fn explained(state: &State, job: api::Job, step: &Step) -> api::Job {
-    api::Job { waiting_for: waiting_for(state, job.id, step), ..job }
+pub fn explained(state: &State, job: api::Job, caller: &Caller, step: &Step) -> api::Job {
+    api::Job { waiting_for: waiting_for_as(caller, state, job.id, step), ..job }
 }
 
 pub fn place(state: &State, id: Id, step: &Step) -> Option<(Option<u64>, Option<Timestamp>)> {

@@ -3,6 +3,7 @@
 use anteroom_api::{Duration, Id, WaitCode, WaitingFor, parse::shorten, queues::JobState};
 
 use super::{
+    access::may_handle,
     book::Book,
     job::{Job, LeaseEnd},
     queue::Settings,
@@ -14,19 +15,30 @@ use crate::{
     schedules,
     state::State,
     subject::Subject,
+    tokens::Caller,
 };
 
 /// A worker that took or ended a job this recently is taken to be between two calls.
 const WORKER_GRACE_MICROS: i64 = 10_000_000;
 const ERROR_BYTES: usize = 200;
 
+/// As a manager of the queue is told.
 pub fn waiting_for(state: &State, id: Id, step: &Step) -> Option<Box<WaitingFor>> {
+    cause(state, id, |_| true, step)
+}
+
+/// Names no job that the caller could not read.
+pub fn waiting_for_as(caller: &Caller, state: &State, id: Id, step: &Step) -> Option<Box<WaitingFor>> {
+    cause(state, id, |job| may_handle(state, job, caller), step)
+}
+
+fn cause(state: &State, id: Id, may_name: impl Fn(&Job) -> bool, step: &Step) -> Option<Box<WaitingFor>> {
     let job = &state.jobs[id];
     let (book, settings) = (state.jobs.index().get(job.class.queue)?, &state.queues.get(job.class.queue)?.settings);
     match job.state() {
         JobState::Scheduled => Some(time(job, settings)),
         JobState::Ready if settings.is_paused() => Some(WaitingFor::new(WaitCode::Paused, "The queue is paused.")),
-        JobState::Ready => other_job(state, id, book)
+        JobState::Ready => other_job(state, id, book, may_name)
             .or_else(|| limit(state, job, book, settings, step))
             .or_else(|| Some(worker(job, book, settings, step))),
         _ => None,
@@ -54,7 +66,7 @@ fn time(job: &Job, settings: &Settings) -> Box<WaitingFor> {
     WaitingFor::new(WaitCode::Backoff, sentence).until(due)
 }
 
-fn other_job(state: &State, id: Id, book: &Book) -> Option<Box<WaitingFor>> {
+fn other_job(state: &State, id: Id, book: &Book, may_name: impl Fn(&Job) -> bool) -> Option<Box<WaitingFor>> {
     let job = &state.jobs[id];
     let (code, other, relation) = if job.is_held() {
         let first = job.owner().and_then(|owner| schedules::first_unfinished_job(state, owner.id));
@@ -66,6 +78,9 @@ fn other_job(state: &State, id: Id, book: &Book) -> Option<Box<WaitingFor>> {
         (WaitCode::RunsAlone, other, "has also lost two workers: such jobs run one at a time".to_owned())
     };
     Some(match other {
+        Some(other) if !state.jobs.get(other).is_some_and(may_name) => {
+            WaitingFor::new(code, format!("It is behind another user's job, which {relation}."))
+        }
         Some(other) => WaitingFor::new(code, format!("It is behind job {other}, which {relation}.")).behind(other),
         None => WaitingFor::new(code, format!("It is behind a running job, which {relation}.")),
     })

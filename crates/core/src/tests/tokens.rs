@@ -122,3 +122,27 @@ fn a_token_cannot_put_those_it_issued_out_of_reach_or_revoke_stronger_ones_throu
     world.ok(&format!("DELETE /v1/tokens/{first}"), Value::Null);
     assert!(!works(&mut world, last));
 }
+
+#[test]
+fn the_cursor_of_a_short_page_shows_no_other_users_job_and_outlasts_a_restart() {
+    let mut world = World::new();
+    let ada = world.issue(json!({"user": "ada", "grants": ["queues/q:put"]})).1;
+    let first = world.acting_as(ada, |world| world.put("q", json!({})));
+    let batches = [(); 5].map(|()| world.ok("POST /v1/queues/q/jobs", json!(vec![json!({}); 1000])));
+    let others = batches.map(|batch| each(&batch, "id")).map(|ids| ids.to_string()).concat();
+    world.credential = ada;
+    let last = world.put("q", json!({}));
+
+    let page = world.get("/v1/queues/q/jobs");
+    assert_eq!(each(&page["items"], "id"), json!([first]));
+    let cursor: anteroom_api::Cursor = text(&page["next"]).parse().unwrap();
+    let inside: String = cursor.key().unwrap().unwrap();
+    assert!(!inside.as_bytes().windows(last.len()).any(|part| others.contains(str::from_utf8(part).unwrap())));
+
+    let follow = |world: &mut World, next: &Value| world.get(&format!("/v1/queues/q/jobs?cursor={}", text(next)));
+    assert_eq!(each(&follow(&mut world, &page["next"])["items"], "id"), json!([last]));
+    world.restart();
+    let again = follow(&mut world, &page["next"]);
+    assert_eq!(again["items"], json!([]));
+    assert_eq!(each(&follow(&mut world, &again["next"])["items"], "id"), json!([last]));
+}

@@ -227,3 +227,18 @@ fn a_worker_that_ends_a_long_job_is_still_there_and_one_that_lets_it_time_out_is
     world.pass("16m");
     waits(&mut world, &last, "no_worker", "No worker");
 }
+
+#[test]
+fn only_those_who_could_read_a_job_or_message_are_told_that_they_are_behind_it() {
+    let mut world = World::new();
+    let ada = world.issue(json!({"user": "ada", "grants": ["queues/q:put", "mailboxes/m:send"]})).1;
+    let first = [job(&mut world, json!({"order_key": "k"})), message(&mut world)];
+    world.get("/v1/mailboxes/m/messages?ack=");
+    let own = world.acting_as(ada, |world| [job(world, json!({"order_key": "k"})), message(world)]);
+    for ((first, own), code) in first.iter().zip(&own).zip(["order_key", "earlier_message"]) {
+        let other = first.rsplit('/').next().unwrap();
+        assert_eq!(waits(&mut world, own, code, other)["behind"], other);
+        let told = world.acting_as(ada, |world| waits(world, own, code, "another user's"));
+        assert!(!told.to_string().contains(other), "{told}");
+    }
+}

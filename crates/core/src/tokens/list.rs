@@ -7,7 +7,7 @@ use anteroom_api::{
 
 use super::{Caller, token::find};
 use crate::{
-    base::{Look, Op, Ran, Result, Step, list::page},
+    base::{Look, Op, Ran, Result, Step, list::discreet_page},
     state::State,
 };
 
@@ -19,9 +19,10 @@ impl Op for ListTokens {
     }
 
     fn look(&mut self, _: &mut Ran, state: &mut State, caller: &Caller, step: &mut Step) -> Result<Look<Page<Token>>> {
-        Look::answer(page(
+        Look::answer(discreet_page(
             self.query.cursor.as_ref(),
             self.query.limit,
+            step,
             |after| state.tokens.ids_after(after),
             |id| Some(find(state, *id, caller).ok()?.view(*id, &step.clock)),
         )?)

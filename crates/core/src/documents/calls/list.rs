@@ -6,7 +6,7 @@ use anteroom_api::{
 };
 
 use crate::{
-    base::{Roster, list::page, roster::Direction},
+    base::{Roster, list::discreet_page, roster::Direction},
     documents::{access, document::Pile, settings, view},
     prelude::*,
     queues::{Job, own},
@@ -29,7 +29,13 @@ impl Op for ListDocuments {
                 && (filter.key.is_none() || document.key == filter.key);
             (matches && access::may(*id, document, Action::View, caller)).then(|| view::brief(state, *id, caller, step))
         };
-        Look::answer(page(filter.cursor.as_ref(), filter.limit, |last| candidates(state, filter, last), show)?)
+        Look::answer(discreet_page(
+            filter.cursor.as_ref(),
+            filter.limit,
+            step,
+            |last| candidates(state, filter, last),
+            show,
+        )?)
     }
 }
 

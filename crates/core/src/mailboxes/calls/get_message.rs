@@ -18,12 +18,18 @@ impl Op for GetMessage {
         find_message(state, self.id, caller).map(drop)
     }
 
-    fn look(&mut self, ran: &mut Ran, state: &mut State, _: &Caller, step: &mut Step) -> Result<Look<api::Message>> {
+    fn look(
+        &mut self,
+        ran: &mut Ran,
+        state: &mut State,
+        caller: &Caller,
+        step: &mut Step,
+    ) -> Result<Look<api::Message>> {
         let shown = view::message(state, self.id, step).expect("it was just found");
         if let Some(park) = ran.watch(&self.query, self.id, shown.version, shown.state.has_ended()) {
             return Ok(Look::Park(park));
         }
-        let mut draft = Draft::from(view::explained(state, shown, step));
+        let mut draft = Draft::from(view::explained(state, shown, caller, step));
         view::load_outcome(state, 0, &mut draft, step);
         draft.load::<Message>(self.id, state.messages[self.id].payload, 0, |answer, _, payload| {
             answer.payload = Some(payload)

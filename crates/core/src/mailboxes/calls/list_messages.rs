@@ -6,7 +6,7 @@ use anteroom_api::{
 };
 
 use crate::{
-    base::{list::page, roster::Direction},
+    base::{list::discreet_page, roster::Direction},
     mailboxes::{access::may_handle, view},
     prelude::*,
 };
@@ -28,13 +28,14 @@ impl Op for ListMessages {
         let (roster, wanted) =
             (state.messages.index().roster(&self.query.mailbox), self.query.state.map(|state| state as usize));
         let direction = Direction::of(self.query.newest_first);
-        Look::answer(page(
+        Look::answer(discreet_page(
             self.query.cursor.as_ref(),
             self.query.limit,
+            step,
             |last| roster.into_iter().flat_map(move |roster| direction.in_states(roster, wanted, last)),
             |id| {
                 let message = view::message(state, *id, step).filter(|_| may_handle(&state.messages[*id], caller))?;
-                Some(view::explained(state, message, step))
+                Some(view::explained(state, message, caller, step))
             },
         )?)
     }

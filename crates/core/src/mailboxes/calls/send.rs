@@ -43,8 +43,14 @@ impl Op for SendMessages {
         self.body.items = Vec::new();
     }
 
-    fn look(&mut self, ran: &mut Ran, state: &mut State, _: &Caller, step: &mut Step) -> Result<Look<Self::Output>> {
-        answer(&self.body, self.query.wait.is_some(), ran, state, step)
+    fn look(
+        &mut self,
+        ran: &mut Ran,
+        state: &mut State,
+        caller: &Caller,
+        step: &mut Step,
+    ) -> Result<Look<Self::Output>> {
+        answer(&self.body, self.query.wait.is_some(), ran, state, caller, step)
     }
 }
 
@@ -75,8 +81,14 @@ impl Op for SendToMany {
         self.body.items.iter_mut().for_each(|new| new.payload = Json::default());
     }
 
-    fn look(&mut self, ran: &mut Ran, state: &mut State, _: &Caller, step: &mut Step) -> Result<Look<Self::Output>> {
-        answer(&self.body, self.query.wait.is_some(), ran, state, step)
+    fn look(
+        &mut self,
+        ran: &mut Ran,
+        state: &mut State,
+        caller: &Caller,
+        step: &mut Step,
+    ) -> Result<Look<Self::Output>> {
+        answer(&self.body, self.query.wait.is_some(), ran, state, caller, step)
     }
 }
 
@@ -158,6 +170,7 @@ fn answer<T>(
     has_waited: bool,
     ran: &mut Ran,
     state: &State,
+    caller: &Caller,
     step: &Step,
 ) -> Result<Look<Batch<api::Message>>> {
     if let Some(park) = ran.await_all(|id| state.messages.get(id).is_none_or(|message| message.state.has_ended())) {
@@ -169,7 +182,7 @@ fn answer<T>(
         if draft.answer.items[place].state.has_ended() {
             view::load_outcome(state, place, &mut draft, step);
         } else if has_waited {
-            draft.answer.items[place].waiting_for = waiting_for(state, ran.ids[place], step);
+            draft.answer.items[place].waiting_for = waiting_for(state, ran.ids[place], caller, step);
         }
     }
     Ok(Look::Answer(draft))

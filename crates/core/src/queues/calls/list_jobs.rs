@@ -6,7 +6,7 @@ use anteroom_api::{
 };
 
 use crate::{
-    base::{list::page, roster::Direction},
+    base::{list::discreet_page, roster::Direction},
     prelude::*,
     queues::{
         access::{find_queue, may_handle},
@@ -30,11 +30,12 @@ impl Op for ListJobs {
             (None, Some(group)) => direction.under(&book.by_group, group, last),
             (None, None) => direction.in_states(&book.roster, wanted.map(|state| state as usize), last),
         };
-        Look::answer(page(cursor.as_ref(), *limit, candidates, |id| {
+        Look::answer(discreet_page(cursor.as_ref(), *limit, step, candidates, |id| {
             let job = &state.jobs[*id];
             let matches =
                 wanted.is_none_or(|wanted| job.state() == wanted) && (group.is_none() || job.class.group == *group);
-            (matches && may_handle(state, job, caller)).then(|| view::explained(state, view::brief(state, *id), step))
+            (matches && may_handle(state, job, caller))
+                .then(|| view::explained(state, view::brief(state, *id), caller, step))
         })?)
     }
 }

@@ -11,7 +11,8 @@ use crate::{
     queues::{
         Job, access,
         job::{Class, Extra},
-        life, queue, view, waiting_for,
+        life, queue, view,
+        waiting_for::waiting_for_as,
     },
 };
 
@@ -82,7 +83,7 @@ impl Op for PutJobs {
             if self.query.wait.is_some() && job.end().is_some() {
                 view::add_outcome(&mut draft, place, id, job, step);
             } else if self.query.wait.is_some() {
-                draft.answer.items[place].waiting_for = waiting_for(state, id, step);
+                draft.answer.items[place].waiting_for = waiting_for_as(caller, state, id, step);
             }
         }
         Ok(Look::Answer(draft))

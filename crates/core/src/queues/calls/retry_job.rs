@@ -28,7 +28,7 @@ impl Op for RetryJob {
         Ok(Ran::default())
     }
 
-    fn look(&mut self, _: &mut Ran, state: &mut State, _: &Caller, step: &mut Step) -> Result<Look<Job>> {
-        Look::answer(view::explained(state, view::placed(state, self.id, step), step))
+    fn look(&mut self, _: &mut Ran, state: &mut State, caller: &Caller, step: &mut Step) -> Result<Look<Job>> {
+        Look::answer(view::explained(state, view::placed(state, self.id, step), caller, step))
     }
 }
