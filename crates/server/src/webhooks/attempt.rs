@@ -1,14 +1,15 @@
 //! One POST of a job's payload, and what its answer means.
 
-use std::{error::Error, fmt::Write};
+use std::{error::Error, fmt::Write, time::SystemTime};
 
-use anteroom_api::{Duration, Timestamp};
+use anteroom_api::{Duration, Id, Name, namespaces::DEFAULT};
 use anteroom_core::{Delivery, Limits};
 use http::{
     HeaderMap, HeaderValue, StatusCode,
     header::{CONTENT_TYPE, RETRY_AFTER},
 };
 use reqwest::{Response, Url};
+use sha2::{Digest, Sha256};
 
 use super::{clients::Clients, signature::sign};
 
@@ -40,11 +41,11 @@ impl From<reqwest::Error> for Refusal {
     }
 }
 
-pub async fn send(clients: &Clients, delivery: &Delivery, limits: &Limits) -> Result<(), Refusal> {
+pub async fn send(clients: &Clients, namespace: &Name, delivery: &Delivery, limits: &Limits) -> Result<(), Refusal> {
     let url = Url::parse(delivery.url()).map_err(|error| format!("the webhook's URL cannot be read: {error}"))?;
     // An address skips the resolver, and what is allowed may have changed since the URL was set.
     limits.webhook_allow.check_literal(&url)?;
-    let request = clients.for_url(&url)?.post(url).headers(headers(delivery));
+    let request = clients.for_url(&url)?.post(url).headers(headers(namespace, delivery));
     let mut response = request.body(delivery.job.payload.as_str().to_owned()).send().await?;
 
     let status = response.status();
@@ -80,9 +81,17 @@ async fn read(response: &mut Response, limit: usize) -> Result<(), Refusal> {
     Ok(())
 }
 
-fn headers(delivery: &Delivery) -> HeaderMap {
+/// A receiver drops a delivery whose id it has seen, and jobs of two namespaces may well have the same id.
+fn webhook_id(namespace: &Name, job: Id) -> String {
+    if **namespace == *DEFAULT {
+        return job.to_string();
+    }
+    Sha256::digest(namespace.as_bytes())[..8].iter().fold(format!("{job}-"), |id, byte| format!("{id}{byte:02x}"))
+}
+
+fn headers(namespace: &Name, delivery: &Delivery) -> HeaderMap {
     let (job, timestamp) = (&delivery.job, jiff::Timestamp::now().as_second());
-    let id = job.id.to_string();
+    let id = webhook_id(namespace, job.id);
     let own = [
         ("webhook-signature", Some(sign(delivery.secrets(), &id, timestamp, job.payload.as_str()))),
         ("webhook-timestamp", Some(timestamp.to_string())),
@@ -112,14 +121,38 @@ fn in_ascii(json: &str) -> String {
     })
 }
 
-/// `Retry-After` is a number of seconds or a date.
+/// `Retry-After` is a number of seconds, or a date in any of HTTP's three forms.
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let text = headers.get(RETRY_AFTER)?.to_str().ok()?;
-    let seconds = text.parse::<u32>().ok().map(|seconds| Duration::secs(seconds.into()));
-    let wait = seconds.or_else(|| {
-        let date = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).ok()?;
-        Some(Timestamp::from(date).since(jiff::Timestamp::now().into()))
-    })?;
+    let wait = match text.parse() {
+        Ok(seconds) => std::time::Duration::from_secs(seconds),
+        Err(_) => httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok()?,
+    };
     // "At once" would use up every attempt in a moment, so that gets the queue's backoff.
-    (wait > Duration::ZERO).then_some(wait.min(MAX_RETRY_AFTER))
+    (!wait.is_zero()).then(|| wait.min(MAX_RETRY_AFTER.into()).into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_form_of_retry_after_is_read() {
+        for text in [
+            "99999999999",
+            "Sun, 01 Jan 2068 00:00:00 GMT",
+            "Sunday, 01-Jan-68 00:00:00 GMT",
+            "Sun Jan  1 00:00:00 2068",
+        ] {
+            let headers = HeaderMap::from_iter([(RETRY_AFTER, HeaderValue::from_static(text))]);
+            assert_eq!(retry_after(&headers), Some(MAX_RETRY_AFTER), "{text}");
+        }
+    }
+
+    #[test]
+    fn jobs_of_one_id_in_several_namespaces_are_different_webhooks() {
+        let [own, first, second] = [DEFAULT, "a.b", "办"].map(|name| webhook_id(&name.parse().unwrap(), Id(7)));
+        assert!(own == Id(7).to_string() && first != own && first != second);
+        assert!(first.starts_with(&own) && !first.contains('.') && second.is_ascii());
+    }
 }

@@ -71,7 +71,7 @@ impl Sender {
         };
         // Whether cancelled, timed out or handed back by a reload, the core has recorded it already.
         let outcome = tokio::select! {
-            outcome = attempt::send(&self.clients, &delivery, &self.limits) => outcome,
+            outcome = attempt::send(&self.clients, &engine.name, &delivery, &self.limits) => outcome,
             () = lease_ends => return,
         };
         if let Err(problem) = report(outcome, &delivery, &engine).await {
