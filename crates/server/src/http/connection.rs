@@ -147,6 +147,8 @@ fn poll_response(
     let Poll::Ready(response) = response.poll_unpin(cx) else {
         return match line.takeover() {
             Some(takeover) => Poll::Ready(takeover.into()),
+            // A client that has announced its last request may shut its side of the connection, and still be listening.
+            None if manner.closes && !line.is_waiting() => Poll::Pending,
             None => socket.poll_leaving(cx, MAX_HEADER_BYTES).map(|()| Next::Close),
         };
     };

@@ -34,7 +34,7 @@ pub struct Manner {
 impl Manner {
     pub fn of(version: Version, headers: &HeaderMap) -> Self {
         let is_http_10 = version == Version::HTTP_10;
-        Self { is_http_10, closes: if is_http_10 { !says(headers, "keep-alive") } else { says(headers, "close") } }
+        Self { is_http_10, closes: says(headers, "close") || is_http_10 && !says(headers, "keep-alive") }
     }
 
     /// A request to which hyper would send the response in this manner.

@@ -7,6 +7,7 @@ mod faults;
 mod greed;
 pub mod line;
 mod mishaps;
+mod standards;
 mod streams;
 
 use line::{Line, TRANSPORTS, Transport};

@@ -26,13 +26,31 @@ const SUPERSEDED: &str = "superseded";
 pub fn is_wanted(head: &Parts) -> bool {
     let ranges =
         head.headers.get_all(ACCEPT).iter().filter_map(|value| value.to_str().ok()).flat_map(|list| list.split(','));
-    ranges.filter_map(|range| range.split(';').next()).any(|range| range.trim().eq_ignore_ascii_case(MEDIA_TYPE))
+    let is_refusal =
+        |parameter: &str| parameter.strip_prefix("q=").is_some_and(|weight| weight.parse::<f32>() == Ok(0.0));
+    ranges.map(|range| range.split(';').map(str::trim)).any(|mut parts| {
+        parts.next().is_some_and(|kind| kind.eq_ignore_ascii_case(MEDIA_TYPE)) && !parts.any(is_refusal)
+    })
+}
+
+fn last_id(head: &Parts) -> Option<String> {
+    let id = head.headers.get("last-event-id").filter(|id| !id.is_empty())?;
+    Some(String::from_utf8_lossy(id.as_bytes()).into_owned())
+}
+
+/// What every stream begins with.
+fn opening(head: &Parts) -> Bytes {
+    // Spread out, so that streams which a restart ends together do not return together.
+    let retry = rand::random_range(1000..5000);
+    // By the standard each stream starts without an id, so its first empty line would make a client forget its place.
+    let id = last_id(head).map(|id| format!("id: {id}\n")).unwrap_or_default();
+    format!("retry: {retry}\n{id}\n").into()
 }
 
 pub fn open(request: &Admitted<'_>) -> Result<Answering, Problem> {
     let mut call: ReadMessages = read_call(request)?;
     let is_peek = call.query.peek == Some(true);
-    match request.head.headers.get("last-event-id").map(|id| String::from_utf8_lossy(id.as_bytes())) {
+    match last_id(request.head) {
         Some(id) if is_peek => {
             call.query.after = Some(id.parse().map_err(|why: String| Problem::invalid("Last-Event-ID", why))?)
         }
@@ -41,28 +59,33 @@ pub fn open(request: &Admitted<'_>) -> Result<Answering, Problem> {
         }
         _ => {}
     }
-    let mut rounds = Session::of(request).follow(call)?;
+    let (mut rounds, opening) = (Session::of(request).follow(call)?, opening(request.head));
     Ok(Box::pin(async move {
         let first = rounds.next().await.expect("a stream has a first round");
         if let Err(problem) = first {
-            return retry_later(&problem).ok_or(problem);
+            return if_temporary(opening, &problem).ok_or(problem);
         }
-        Ok(respond(once(ready(first)).chain(rounds).map(move |round| match round {
-            Ok((delivery, room)) => budget::within(events(&delivery, is_peek), room),
-            Err(problem) => last_event(&problem),
-        })))
+        Ok(respond(
+            opening,
+            once(ready(first)).chain(rounds).map(move |round| match round {
+                Ok((delivery, room)) => budget::within(events(&delivery, is_peek), room),
+                Err(problem) => last_event(&problem),
+            }),
+        ))
     }))
 }
 
-/// A browser gives up on any status but 200, so a problem that will pass is sent as a stream that ends at once.
-pub fn retry_later(problem: &Problem) -> Option<Response> {
-    problem.code.is_temporary().then(|| respond(once(ready(last_event(problem)))))
+pub fn retry_later(head: &Parts, problem: &Problem) -> Option<Response> {
+    if_temporary(opening(head), problem)
 }
 
-fn respond(events: impl Stream<Item = Bytes> + Send + 'static) -> Response {
-    // Spread out, so that streams which a restart ends together do not return together.
-    let retry = format!("retry: {}\n\n", rand::random_range(1000..5000));
-    let mut response = answer::streamed(MEDIA_TYPE, once(ready(retry.into())).chain(events).map(Ok));
+/// A browser gives up on any status but 200, so a problem that will pass is sent as a stream that ends at once.
+fn if_temporary(opening: Bytes, problem: &Problem) -> Option<Response> {
+    problem.code.is_temporary().then(|| respond(opening, once(ready(last_event(problem)))))
+}
+
+fn respond(opening: Bytes, events: impl Stream<Item = Bytes> + Send + 'static) -> Response {
+    let mut response = answer::streamed(MEDIA_TYPE, once(ready(opening)).chain(events).map(Ok));
     // nginx would otherwise hold events back until its buffer is full.
     response.headers_mut().insert("x-accel-buffering", HeaderValue::from_static("no"));
     response

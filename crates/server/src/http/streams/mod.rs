@@ -54,7 +54,8 @@ pub async fn refusal(problem: &Problem, head: &Parts, routes: &Routes, line: &Li
     let is_read = || routes.find(head).is_ok_and(|(route, _)| route.call == ReadMessages::NAME);
     match websocket::handshake(head) {
         Some(Ok(handshake)) => line.hand_over(websocket::refuse(handshake, problem.clone())).await,
-        _ => (events::is_wanted(head) && is_read()).then(|| events::retry_later(problem))?,
+        Some(Err(_)) if problem.code == Code::Malformed => Some(websocket::refuse_handshake(problem)),
+        _ => (events::is_wanted(head) && is_read()).then(|| events::retry_later(head, problem))?,
     }
 }
 

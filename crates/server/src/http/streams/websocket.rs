@@ -13,7 +13,11 @@ use anteroom_api::{
 use futures_util::{
     FutureExt, Sink, SinkExt, Stream, StreamExt, TryFutureExt, future::BoxFuture, stream::FuturesUnordered,
 };
-use http::{header::SEC_WEBSOCKET_KEY, request::Parts};
+use http::{
+    HeaderValue,
+    header::{SEC_WEBSOCKET_KEY, SEC_WEBSOCKET_VERSION},
+    request::Parts,
+};
 use serde::Serialize;
 use tokio::{
     io::AsyncWriteExt,
@@ -31,6 +35,7 @@ use tokio_tungstenite::{
 use super::{PING_EVERY, Rounds, Session};
 use crate::http::{
     Admitted,
+    answer::{self, Response},
     connection::linger,
     line::Takeover,
     routes::{Answering, read_call},
@@ -62,6 +67,13 @@ pub fn handshake(head: &Parts) -> Option<Result<Vec<u8>, Problem>> {
         })?;
         Ok(bytes)
     })
+}
+
+/// RFC 6455 has a server name the version that it speaks, so that a client can try again with that.
+pub fn refuse_handshake(problem: &Problem) -> Response {
+    let mut response = answer::problem(problem);
+    response.headers_mut().insert(SEC_WEBSOCKET_VERSION, HeaderValue::from_static("13"));
+    response
 }
 
 pub fn open(handshake: Vec<u8>, request: &Admitted<'_>) -> Result<Answering, Problem> {
@@ -159,8 +171,11 @@ impl Conversation {
             outcome = self.listen(input) => outcome,
         };
         match outcome {
-            // Sends the answer to the peer's close.
-            Ok(()) => drop(websocket.flush().await),
+            Ok(()) => {
+                // Sends the answer to the peer's close. It is the server that ends the connection then, and its TLS.
+                let _ = websocket.flush().await;
+                let _ = websocket.into_inner().shutdown().await;
+            }
             Err(End::Refused(problem)) => close(websocket, problem).await,
             Err(End::Gone) => {}
         }
