@@ -11,58 +11,61 @@ use crate::engine::Engine;
 
 const MAX_KEY_BYTES: usize = 255;
 
-/// What a request shows. Routing and serving both start from it, so that they cannot differ on the namespace.
-struct Shown<'a> {
-    token: Cow<'a, str>,
-    is_in_url: bool,
-    named: Option<Cow<'a, str>>,
+/// The namespace that a request is for, and who it says that it is from. A token is yet to be checked by its core.
+///
+/// Routing and serving both start from it, so that they cannot differ on the namespace.
+pub struct Claim {
+    pub namespace: Name,
+    pub credential: Credential,
 }
 
-fn shown(head: &Parts) -> Result<Shown<'_>, Problem> {
-    let named = head.headers.get(NAMESPACE_HEADER).map(|name| String::from_utf8_lossy(name.as_bytes()));
+fn named(head: &Parts) -> Option<Cow<'_, str>> {
+    head.headers.get(NAMESPACE_HEADER).map(|name| String::from_utf8_lossy(name.as_bytes()))
+}
+
+fn no_namespace(name: &str) -> Problem {
+    Problem::not_found("namespace", name.chars().take(200).collect::<String>()).at("Anteroom-Namespace")
+}
+
+pub fn claim(app: &App, head: &Parts) -> Result<Claim, Problem> {
     let in_url = if head.headers.contains_key(AUTHORIZATION) { None } else { head.uri.query().and_then(parse::token) };
-    let is_in_url = in_url.is_some();
-    let token = match in_url {
-        Some(token) if head.method == Method::GET => Cow::Owned(token),
+    let token = match &in_url {
+        Some(token) if head.method == Method::GET => token.as_str(),
         Some(_) => return Err(unauthorized("`?token=` works only on GET: send `Authorization: Bearer TOKEN`")),
-        None => {
-            Cow::Borrowed(bearer(head).ok_or_else(|| unauthorized("send a token, as `Authorization: Bearer TOKEN`"))?)
-        }
+        None => bearer(head).ok_or_else(|| unauthorized("send a token, as `Authorization: Bearer TOKEN`"))?,
     };
-    Ok(Shown { token, is_in_url, named })
+    let hash = TokenHash::of(token);
+    if !app.admin_token.is(hash) {
+        let (namespace, credential) = Credential::parse(token, hash, in_url.is_some())?;
+        return Ok(Claim { namespace, credential });
+    }
+    if in_url.is_some() {
+        return Err(Credential::refusal_in_url());
+    }
+    let name = named(head).unwrap_or(DEFAULT.into());
+    Ok(Claim { namespace: name.parse().map_err(|_| no_namespace(&name))?, credential: Credential::Admin })
+}
+
+impl Claim {
+    pub fn follow(self, app: &App, head: &Parts) -> Result<(Arc<Engine>, Credential), Problem> {
+        let Self { namespace, credential } = self;
+        let engine = app.namespaces.find(&namespace)?;
+        if matches!(credential, Credential::Admin) {
+            return Ok((engine.ok_or_else(|| no_namespace(&namespace))?, credential));
+        }
+        let engine = engine.ok_or_else(Credential::refusal)?;
+        if named(head).is_some_and(|name| *name != *namespace) {
+            engine.authenticate(&credential)?;
+            let detail =
+                format!("this token belongs to namespace `{namespace}`; only the admin token can name another");
+            return Err(Problem::new(Code::Forbidden, detail).at("Anteroom-Namespace"));
+        }
+        Ok((engine, credential))
+    }
 }
 
 pub fn read(app: &App, head: &Parts) -> Result<(Arc<Engine>, Credential), Problem> {
-    let Shown { token, is_in_url, named } = shown(head)?;
-    let hash = TokenHash::of(&token);
-    if app.admin_token.is(hash) {
-        if is_in_url {
-            return Err(Credential::refusal_in_url());
-        }
-        let name = named.as_deref().unwrap_or(DEFAULT);
-        let missing =
-            || Problem::not_found("namespace", name.chars().take(200).collect::<String>()).at("Anteroom-Namespace");
-        return Ok((app.namespaces.find(name)?.ok_or_else(missing)?, Credential::Admin));
-    }
-
-    let (namespace, credential) = Credential::parse(&token, hash, is_in_url)?;
-    let engine = app.namespaces.find(&namespace)?.ok_or_else(Credential::refusal)?;
-    if named.is_some_and(|name| *name != *namespace) {
-        engine.authenticate(&credential)?;
-        let detail = format!("this token belongs to namespace `{namespace}`; only the admin token can name another");
-        return Err(Problem::new(Code::Forbidden, detail).at("Anteroom-Namespace"));
-    }
-    Ok((engine, credential))
-}
-
-/// The namespace and credential that [`read`] will find, if it finds any. Nothing is checked yet.
-pub fn claim(app: &App, head: &Parts) -> Option<(Name, Credential)> {
-    let Shown { token, is_in_url, named } = shown(head).ok()?;
-    let hash = TokenHash::of(&token);
-    if !app.admin_token.is(hash) {
-        return Credential::parse(&token, hash, is_in_url).ok();
-    }
-    Some((named.as_deref().unwrap_or(DEFAULT).parse().ok()?, Credential::Admin)).filter(|_| !is_in_url)
+    claim(app, head)?.follow(app, head)
 }
 
 pub fn bearer(head: &Parts) -> Option<&str> {

@@ -98,7 +98,8 @@ impl App {
         if let Some(response) = cors.preflight(&head).or_else(|| open_routes::serve(self, &head)) {
             return cors.mark(response);
         }
-        if let Some(detour) = relay::detour(self, &head, line) {
+        let mut claimed = None;
+        if let Some(detour) = relay::detour(self, &head, line, &mut claimed) {
             match Box::pin(detour.follow(body)).await {
                 ControlFlow::Break(response) => return response,
                 ControlFlow::Continue(unread) => body = unread,
@@ -113,7 +114,7 @@ impl App {
         if let Some(route) = operator::Route::of(&head) {
             return cors.mark(Box::pin(route.serve(self, &head, body, line)).await);
         }
-        let (call, answering) = match self.submit(&head, &mut body, line).await {
+        let (call, answering) = match self.submit(&head, claimed, &mut body, line).await {
             Ok(submitted) => submitted,
             Err(problem) => {
                 let in_stream = Box::pin(streams::refusal(&problem, &head, &self.routes, line)).await;
@@ -140,10 +141,11 @@ impl App {
     async fn submit(
         self: &Arc<Self>,
         head: &Parts,
+        claimed: Option<credentials::Claim>,
         body: &mut Incoming,
         line: &Arc<Line>,
     ) -> Result<(&'static str, Answering), Problem> {
-        let (engine, credential) = credentials::read(self, head)?;
+        let (engine, credential) = claimed.map_or_else(|| credentials::claim(self, head), Ok)?.follow(self, head)?;
         line.note_credential(&credential);
         // The core checks the token within the call's own step. It is checked beforehand only where a stranger could
         // otherwise cost us something, and afterwards so that a stranger learns nothing from another refusal.

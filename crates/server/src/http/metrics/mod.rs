@@ -28,7 +28,7 @@ pub fn is_asked(head: &Parts) -> bool {
 /// In a cluster, such a scrape is of the node that it reaches. Any other goes to its namespace's owner.
 pub fn is_for_whole_server(app: &App, head: &Parts) -> bool {
     !head.headers.contains_key(NAMESPACE_HEADER)
-        && matches!(credentials::claim(app, head), Some((_, Credential::Admin)))
+        && credentials::claim(app, head).is_ok_and(|claim| matches!(claim.credential, Credential::Admin))
 }
 
 pub async fn serve(app: &App, head: &Parts) -> Response {

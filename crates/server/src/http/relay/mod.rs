@@ -18,7 +18,7 @@ use super::{
     App,
     answer::{self, Response},
     body::Incoming,
-    credentials,
+    credentials::{self, Claim},
     line::Line,
     metrics,
     namespace_calls::{self, Scope},
@@ -51,7 +51,13 @@ enum Arrival {
     Answered(Response),
 }
 
-pub fn detour<'a>(app: &'a Arc<App>, head: &'a Parts, line: &'a Arc<Line>) -> Option<Detour<'a>> {
+/// Leaves in `claimed` what it has made of the token, for a request that turns out to be served here.
+pub fn detour<'a>(
+    app: &'a Arc<App>,
+    head: &'a Parts,
+    line: &'a Arc<Line>,
+    claimed: &mut Option<Claim>,
+) -> Option<Detour<'a>> {
     let cluster = app.namespaces.cluster.as_deref()?;
     let is_scrape = metrics::is_asked(head) && !metrics::is_for_whole_server(app, head);
     if !is_scrape && !head.uri.path().starts_with("/v1/") {
@@ -61,9 +67,9 @@ pub fn detour<'a>(app: &'a Arc<App>, head: &'a Parts, line: &'a Arc<Line>) -> Op
     let goal = if pass_check::target(head).is_some() {
         Goal::Engine(pass_check::pass(head)?.namespace)
     } else {
-        let (namespace, credential) = credentials::claim(app, head)?;
+        let Claim { namespace, credential } = claimed.insert(credentials::claim(app, head).ok()?);
         let scope = matches!(credential, Credential::Admin).then(|| namespace_calls::scope(app, head)).flatten();
-        scope.map_or(Goal::Engine(namespace), Goal::Server)
+        scope.map_or_else(|| Goal::Engine(namespace.clone()), Goal::Server)
     };
     let is_here = matches!(&goal, Goal::Engine(name) if app.namespaces.get(name).is_some());
     (!is_here || !note_via(cluster, head, line)).then_some(Detour { app, cluster, head, line, goal })
