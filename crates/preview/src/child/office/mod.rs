@@ -78,8 +78,10 @@ impl Office {
         // One that C cannot hold would leave the question unanswered for ever.
         let usable = password.filter(|password| !password.contains('\0')).map(Into::into);
         *self.prompt.lock() = Prompt { file: file.to_owned(), password: usable, was_asked: false };
-        // In a batch, dialogs are cancelled. Otherwise they wait for a click.
-        let loaded = DocUrl::from_path(file).and_then(|url| self.kit.document_load_with_options(&url, "Batch=true"));
+        // In a batch, dialogs are cancelled. Otherwise they wait for a click. The kit runs no macro of a document, and each
+        // load sets their level of security as well, to 1 unless told.
+        let options = "Batch=true,MacroSecurityLevel=3";
+        let loaded = DocUrl::from_path(file).and_then(|url| self.kit.document_load_with_options(&url, options));
         let was_asked = std::mem::take(&mut *self.prompt.lock()).was_asked;
         let mut kit = loaded.map_err(|_| if was_asked { Error::password(password) } else { self.why_not(file) })?;
         let kind = kit.get_document_type().map_err(|_| Error::damaged("file"))?;
