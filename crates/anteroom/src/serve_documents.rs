@@ -19,6 +19,9 @@ pub struct DocumentFlags {
     /// The largest file that can be uploaded [default: 200MiB]
     #[arg(long, env = "ANTEROOM_MAX_UPLOAD", value_name = "SIZE", help_heading = DOCUMENTS)]
     max_upload: Option<ByteSize>,
+    /// How much of the data folder may hold page images and texts for their next reader [default: 1GiB]
+    #[arg(long, env = "ANTEROOM_PAGE_CACHE", value_name = "SIZE", help_heading = DOCUMENTS)]
+    page_cache: Option<ByteSize>,
     #[command(flatten)]
     converters: ConverterFlags,
 }
@@ -34,6 +37,7 @@ impl DocumentFlags {
         config.files = self.files;
         config.limits.public_url = self.public_url.unwrap_or_default();
         config.max_upload = self.max_upload.map_or(config.max_upload, |size| size.as_u64());
+        config.page_cache = self.page_cache.map_or(config.page_cache, |size| size.as_u64());
         self.converters.apply(&mut config.previews);
     }
 }

@@ -29,6 +29,8 @@ pub struct Config {
     pub max_request: usize,
     /// Bytes of an uploaded file.
     pub max_upload: u64,
+    /// Bytes of page images and texts that are kept for their next reader.
+    pub page_cache: u64,
     /// Open connections. For one more, those that have been silent for longest are closed.
     pub max_connections: usize,
     /// Waiting requests, over all namespaces.
@@ -61,6 +63,7 @@ impl Config {
             limits: Limits { waiting_per_token: Self::token_share(max_waiting), ..Limits::default() },
             max_request: 16 << 20,
             max_upload: 200 << 20,
+            page_cache: 1 << 30,
             max_connections,
             max_waiting,
             max_webhooks: (spare / 2).clamp(1, 2048),

@@ -7,10 +7,10 @@ use std::{
     time::{Duration, Instant},
 };
 
+pub use anteroom_store::postgres::tls_provider as provider;
 use parking_lot::Mutex;
 use rustls::{
     ServerConfig,
-    crypto::CryptoProvider,
     pki_types::{
         CertificateDer, PrivateKeyDer,
         pem::{self, PemObject},
@@ -48,14 +48,6 @@ struct Present {
 struct Pair {
     chain: Vec<CertificateDer<'static>>,
     key: PrivateKeyDer<'static>,
-}
-
-/// The process's cryptography, which HTTP clients find by themselves once this has been called.
-pub fn provider() -> Arc<CryptoProvider> {
-    // This fails only if a provider has been chosen already, which then serves.
-    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but is the one provider of this project")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    Arc::clone(CryptoProvider::get_default().expect("one has just been installed"))
 }
 
 impl Tls {

@@ -47,9 +47,15 @@ pub trait Log: Send + Sync {
     fn is_held(&self) -> bool {
         true
     }
-    /// Whether other nodes can ever take the log over.
-    fn is_shared(&self) -> bool {
-        false
+    /// Where other nodes can take the log over: the random number that names the folder of its documents' files.
+    ///
+    /// No store can fence the removal of a file. So a folder is given up first, under a fence, and never used again.
+    fn generation(&self) -> Option<i64> {
+        None
+    }
+    /// Gives up the present [`Self::generation`], if there is one, for a new one. Fails unless `head` is the log's own.
+    fn renew_generation(&self, _head: Head) -> Result<(), StoreError> {
+        Ok(())
     }
 }
 

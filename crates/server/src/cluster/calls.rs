@@ -8,7 +8,10 @@ use anteroom_api::{
 use anteroom_store::postgres::{NamespaceRow, NodeRow};
 
 use super::{Cluster, ask_under, node_name};
-use crate::documents::{Documents, storage_problem};
+use crate::{
+    documents::Documents,
+    files::{Files, Home, describe},
+};
 
 pub fn describe_node(row: &NodeRow, namespaces: usize) -> Node {
     Node {
@@ -31,32 +34,33 @@ impl Cluster {
         Ok(is_new)
     }
 
-    /// Deletes a namespace that this node owns.
-    ///
-    /// The files go while the name is still taken. After that, another node could be storing new ones under it. The
-    /// database cannot fence their removal, so all steps share one lease, under which this node was found to be the owner.
+    /// Deletes a namespace that this node owns. Its files go afterwards, and a successor of that name has other ones.
     pub async fn delete(&self, name: &Name, documents: &Documents) -> Result<(), Problem> {
         let deleting = async {
             let (lease, own_name) = (self.lease()?, name.clone());
             let row = ask_under(&self.store, &lease, move |store, lease| store.find(lease, &own_name)).await?;
             let row = row.ok_or_else(|| Problem::not_found("namespace", name))?;
-            // A node that stops gives its namespaces up while it still has its lease.
-            let is_own = || row.owner == Some(self.own.id) && lease.is_held() && !self.is_stopping();
-            if !is_own() {
+            if row.owner != Some(self.own.id) {
                 return Err(Problem::new(Code::Unavailable, "the namespace has just moved to another node; try again"));
             }
-            let failed = |error| Problem { code: Code::OutcomeUnknown, ..storage_problem(&error) };
             documents.finish_storing().await;
-            if !documents.files.remove_namespace_while(name, is_own).await.map_err(failed)? {
-                let detail = "the namespace moved to another node while it was being deleted; repeat the call";
-                return Err(Problem::new(Code::OutcomeUnknown, detail));
-            }
-            let id = row.id;
-            ask_under(&self.store, &lease, move |store, lease| store.discard(Some(lease), id)).await
+            ask_under(&self.store, &lease, move |store, lease| store.discard(Some(lease), row.id)).await
         };
         self.part_with(name, deleting).await?;
+        self.remove_old_files(&documents.files).await;
         self.sweep().await;
         Ok(())
+    }
+
+    /// Removes the files of deleted namespaces and failed imports. Every node tries again now and then.
+    pub async fn remove_old_files(&self, files: &Files) {
+        for (name, generation) in self.ask(|store, lease| store.old_files(Some(lease))).await.unwrap_or_default() {
+            let Ok(namespace) = name.parse() else { continue };
+            match files.remove_generation(&Home { namespace, generation: Some(generation) }).await {
+                Ok(()) => drop(self.ask(move |store, lease| store.forget_old_files(Some(lease), generation)).await),
+                Err(error) => tracing::error!(namespace = name, error = %describe(&error), "cannot remove old files"),
+            }
+        }
     }
 
     pub async fn describe(&self, name: &Name) -> Result<Option<Namespace>, Problem> {

@@ -125,6 +125,7 @@ impl Cluster {
                 reported = counts;
             }
             if is_due {
+                self.remove_old_files(&namespaces.documents.files).await;
                 self.sweep().await;
                 // A row that was locked is passed over, so now and then all are reported again.
                 (reported, swept_at) = (HashMap::new(), Instant::now());

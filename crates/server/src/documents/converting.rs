@@ -72,7 +72,7 @@ impl Documents {
         turn: Turn,
     ) -> Result<ConversionReport, Problem> {
         let &Conversion { id, lease, ref name, ref password, limit } = conversion;
-        let original = match self.files.local(&Key::new(&engine.name, id, Part::Original)).await {
+        let original = match self.files.local(&Key::new(engine.home(), id, Part::Original)).await {
             Ok(original) => original,
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
                 let detail = "the uploaded file is missing from the server's storage (see --files)".to_owned();
@@ -106,7 +106,7 @@ impl Documents {
     }
 
     async fn store_pdf(self: &Arc<Self>, engine: &Arc<Engine>, id: Id, part: Part, pdf: &Path) -> Result<(), Problem> {
-        let mut writer = self.files.writer(&Key::new(&engine.name, id, part));
+        let mut writer = self.files.writer(&Key::new(engine.home(), id, part));
         let copy = async {
             let mut chunks = ReaderStream::with_capacity(tokio::fs::File::open(pdf).await?, READ_BYTES);
             while let Some(chunk) = chunks.try_next().await? {
@@ -118,14 +118,14 @@ impl Documents {
         self.store(engine, id, writer).await
     }
 
-    pub(super) async fn store_bytes(
+    async fn store_bytes(
         self: &Arc<Self>,
         engine: &Arc<Engine>,
         id: Id,
         part: Part,
         bytes: &[u8],
     ) -> Result<(), Problem> {
-        let mut writer = self.files.writer(&Key::new(&engine.name, id, part));
+        let mut writer = self.files.writer(&Key::new(engine.home(), id, part));
         writer.write(bytes).await.map_err(|error| storage_problem(&error))?;
         self.store(engine, id, writer).await
     }

@@ -1,20 +1,22 @@
 //! The server's part of documents: keeping their files, converting them, and drawing their pages.
 
+mod cache;
 mod converting;
 mod previews;
 mod storing;
 
 use std::{io, sync::Arc, time::Duration};
 
-use anteroom_api::{Code, Problem};
+use anteroom_api::{Code, Id, Problem};
 use anteroom_preview::{Options, Previews};
 use tokio::sync::RwLock;
 
+use self::cache::Cache;
 pub use self::previews::{Content, unreadable};
 use crate::{
     Config,
-    engine::Engine,
-    files::{self, Files},
+    engine::{Engine, blocking},
+    files::{self, Files, Home},
 };
 
 /// How soon to ask again while a namespace is being reloaded.
@@ -26,6 +28,7 @@ const GATES: usize = 64;
 pub struct Documents {
     pub files: Arc<Files>,
     pub previews: Previews,
+    cache: Arc<Cache>,
     min_free_disk: u64,
     /// Keep a file from appearing after its document's files were removed. Each serves a share of all ids.
     gates: [RwLock<()>; GATES],
@@ -38,6 +41,14 @@ impl Documents {
         let shown = if place.contains("://") { "--files" } else { &place };
         let named = |cause: io::Error| io::Error::new(cause.kind(), format!("{shown}: {cause}"));
         let files = Files::open(&place, config.data.join("copies.tmp")).map_err(named)?;
+        files.mark_unless_within(&config.data).map_err(named)?;
+        if config.max_upload > files.max_bytes() {
+            let detail = format!("a bucket takes files of up to {} bytes: lower --max-upload", files.max_bytes());
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, detail));
+        }
+        // With a margin, so that it is never the cache that has new work refused.
+        let cache =
+            Cache::new(config.data.join("pages.tmp"), config.page_cache, config.min_free_disk.saturating_mul(2))?;
         let previews =
             Previews::new(Options { storage: std::fs::canonicalize(&place).ok(), ..config.previews.clone() })?;
         if let Some(obstacle) = previews.obstacle() {
@@ -46,6 +57,7 @@ impl Documents {
         Ok(Self {
             files: Arc::new(files),
             previews,
+            cache: Arc::new(cache),
             min_free_disk: config.min_free_disk,
             gates: std::array::from_fn(|_| RwLock::new(())),
         })
@@ -60,6 +72,14 @@ impl Documents {
     pub async fn serve(self: Arc<Self>, engine: Arc<Engine>) {
         let work = async { tokio::join!(self.convert_all(&engine), self.clear_leftovers(&engine)) };
         engine.closing.run_until_cancelled(work).await;
+        // This node would not hear of a deletion from now on.
+        self.finish_storing().await;
+        self.uncache(engine.home(), None).await;
+    }
+
+    async fn uncache(&self, home: Home, document: Option<Id>) {
+        let cache = Arc::clone(&self.cache);
+        blocking(move || cache.forget(&home, document)).await;
     }
 }
 

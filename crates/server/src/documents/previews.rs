@@ -1,28 +1,31 @@
 //! Finding a file to send. Page images and text are made when they are first asked for, and then cached.
 
-use std::{io, sync::Arc};
+use std::{fs::File, io, sync::Arc};
 
 use anteroom_api::{Code, Problem};
+use anteroom_core::MayStore;
 use anteroom_preview::ErrorKind;
 use bytes::Bytes;
 
 use super::{Documents, storage_problem};
 use crate::{
-    engine::Engine,
+    engine::{Engine, blocking},
     files::{Key, Part},
 };
 
-/// How many files are cached for one page. Whoever may view it could otherwise fill the disk with all its widths.
-const CACHED_PER_PAGE: usize = 12;
-
 pub enum Content {
     Stored { key: Key, size: u64 },
+    Cached { file: File, size: u64 },
     Made(Bytes),
 }
 
 impl Documents {
     /// A file that the core has said may be read, unless it has yet to be made.
     pub async fn stored(&self, key: &Key) -> Result<Option<Content>, Problem> {
+        if key.part.is_derived() {
+            let (cache, key) = (Arc::clone(&self.cache), key.clone());
+            return Ok(blocking(move || cache.open(&key)).await.map(|(file, size)| Content::Cached { file, size }));
+        }
         match self.files.size(key).await {
             Ok(size) => Ok(Some(Content::Stored { key: key.clone(), size })),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
@@ -32,7 +35,6 @@ impl Documents {
 
     /// Makes a page's image or a text from the PDF `source`, and caches it.
     pub async fn fresh(self: &Arc<Self>, engine: &Arc<Engine>, key: Key, source: Part) -> Result<Content, Problem> {
-        let Key { id, part, .. } = key;
         let bytes = Bytes::from(self.make(&key, source).await?);
         // A first page by itself may differ from that of the whole, as in "page 1 of 1".
         if source == Part::FirstPdf {
@@ -40,11 +42,11 @@ impl Documents {
         }
         let (documents, own_engine, cached) = (Arc::clone(self), Arc::clone(engine), bytes.clone());
         engine.shared.tasks.spawn(async move {
-            let is_crowded = matches!(part, Part::Page { .. })
-                && documents.files.count_beside(&key).await.is_ok_and(|count| count >= CACHED_PER_PAGE);
-            // If it is not cached, it is made again the next time.
-            if !is_crowded && documents.has_room_for(cached.len() as u64) {
-                let _ = documents.store_bytes(&own_engine, id, part, &cached).await;
+            let _passing = documents.gate(key.id).read().await;
+            if own_engine.call(MayStore(key.id)).await == Ok(true) && !own_engine.closing.is_cancelled() {
+                let cache = Arc::clone(&documents.cache);
+                // If it is not cached, it is made again the next time.
+                let _ = blocking(move || cache.keep(&key, &cached)).await;
             }
         });
         Ok(Content::Made(bytes))
@@ -52,7 +54,7 @@ impl Documents {
 
     async fn make(&self, key: &Key, source: Part) -> Result<Vec<u8>, Problem> {
         let pdf = || async { self.files.local(&Key { part: source, ..key.clone() }).await.map_err(unreadable) };
-        let (previews, namespace) = (&self.previews, &*key.namespace);
+        let (previews, namespace) = (&self.previews, &*key.home.namespace);
         let made = match key.part {
             Part::Page { number, width } => previews.draw(namespace, pdf().await?.path(), number, width).await,
             Part::PageText { number } => {

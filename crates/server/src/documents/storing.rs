@@ -13,7 +13,7 @@ use crate::{
 };
 
 impl Documents {
-    fn gate(&self, id: Id) -> &RwLock<()> {
+    pub(super) fn gate(&self, id: Id) -> &RwLock<()> {
         &self.gates[id.0 as usize % GATES]
     }
 
@@ -35,7 +35,8 @@ impl Documents {
     pub async fn clear(&self, engine: &Engine, id: Id) -> io::Result<()> {
         // Whoever passes the gate after this hears from the core that it is too late.
         drop(self.gate(id).write().await);
-        self.files.remove_document(&engine.name, id).await
+        self.uncache(engine.home(), Some(id)).await;
+        self.files.remove_document(&engine.home(), id).await
     }
 
     /// Removes the files of a namespace whose engine is closed and whose log is deleted.
@@ -53,7 +54,7 @@ impl Documents {
 
     /// Never returns.
     pub(super) async fn clear_leftovers(&self, engine: &Arc<Engine>) {
-        if let Err(error) = self.files.remove_unfinished(&engine.name).await {
+        if let Err(error) = self.files.remove_unfinished(&engine.home()).await {
             tracing::error!(namespace = %engine.name, error = %describe(&error), "cannot remove unfinished files");
         }
         loop {

@@ -33,6 +33,7 @@ use tokio::sync::{Notify, oneshot};
 use tokio_util::sync::CancellationToken;
 
 use self::committer::Committer;
+use crate::files::Home;
 
 pub struct Engine {
     pub name: Name,
@@ -151,6 +152,11 @@ impl Engine {
         self.log.is_held()
     }
 
+    /// Where its documents' files are. That changes only while it has no records.
+    pub fn home(&self) -> Home {
+        Home { namespace: self.name.clone(), generation: self.log.generation() }
+    }
+
     /// Runs `work` on the core, and then has its effects stored and its deadlines kept.
     fn step<T>(self: &Arc<Self>, work: impl FnOnce(&mut Core, Now) -> T) -> Result<T, Problem> {
         let mut inner = self.inner.lock();
@@ -204,7 +210,7 @@ fn replay(log: &dyn Log, name: &Name, shared: &Shared) -> Result<(Box<Core>, Hea
     if loader.is_provisional() {
         tracing::warn!(namespace = %name, "an import was cut short; the namespace is empty again");
         drop(loader);
-        append(log, head, Importer::wipe(head.seq))?;
+        wipe(log, head)?;
         return replay(log, name, shared);
     }
     Ok((Box::new(loader.finish(shared.host.now().0)), head))
@@ -213,6 +219,12 @@ fn replay(log: &dyn Log, name: &Name, shared: &Shared) -> Result<(Box<Core>, Hea
 /// Stores a batch for which nobody waits.
 pub fn append(log: &dyn Log, head: Head, batch: Batch) -> Result<Head, StoreError> {
     log.append(head, &commit_of(batch).0)
+}
+
+/// Empties a log before an import, or after one that failed. In a cluster that gives up its files too.
+pub fn wipe(log: &dyn Log, head: Head) -> Result<Head, StoreError> {
+    log.renew_generation(head)?;
+    append(log, head, Importer::wipe(head.seq))
 }
 
 fn commit_of(Batch { changes, packs, cut_through, drop_packs, answers }: Batch) -> (Commit, Vec<Answer>) {

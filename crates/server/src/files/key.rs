@@ -9,15 +9,38 @@ use object_store::path::Path;
 /// Begins the folder of each namespace, so that deleting one cannot hit a folder of the operator's own.
 pub(super) const NAMESPACE: &str = "ns.";
 
-/// One file of one document.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Key {
+/// The folder of one namespace's files.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Home {
     pub namespace: Name,
+    /// See [`anteroom_store::Log::generation`].
+    pub generation: Option<i64>,
+}
+
+impl Home {
+    /// Of a namespace on a lone server.
+    pub fn lone(namespace: &Name) -> Self {
+        Self { namespace: namespace.clone(), generation: None }
+    }
+
+    pub(super) fn stem(&self) -> String {
+        let stem = file_stem(&self.namespace);
+        match self.generation {
+            Some(generation) => format!("{stem}.{generation:016x}"),
+            None => stem,
+        }
+    }
+}
+
+/// One file of one document.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Key {
+    pub home: Home,
     pub id: Id,
     pub part: Part,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Part {
     Original,
     FirstPdf,
@@ -31,6 +54,11 @@ pub enum Part {
 impl Part {
     /// What a backup needs. All but the original exist only once the document is ready.
     pub const KEPT: [Self; 3] = [Self::Original, Self::Pdf, Self::Sizes];
+
+    /// Whether it is made from the PDF when asked for, and never stored.
+    pub fn is_derived(self) -> bool {
+        matches!(self, Self::Text | Self::Page { .. } | Self::PageText { .. })
+    }
 }
 
 impl fmt::Display for Part {
@@ -48,12 +76,12 @@ impl fmt::Display for Part {
 }
 
 impl Key {
-    pub fn new(namespace: &Name, id: Id, part: Part) -> Self {
-        Self { namespace: namespace.clone(), id, part }
+    pub fn new(home: Home, id: Id, part: Part) -> Self {
+        Self { home, id, part }
     }
 
     pub(super) fn path(&self) -> Path {
-        plain(&format!("{}/{}", of_document(&file_stem(&self.namespace), self.id), self.part))
+        plain(&format!("{}/{}", of_document(&self.home.stem(), self.id), self.part))
     }
 }
 

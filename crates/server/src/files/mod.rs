@@ -4,11 +4,13 @@
 //! ns.NAME/ID/original       the upload; it never changes
 //! ns.NAME/ID/preview.pdf    with sizes.json, once the document is ready; they never change after that
 //! ns.NAME/ID/first.pdf      the first page of a large document, while the rest is converted
-//! ns.NAME/ID/text, pages/   caches, which are made again if they are missing
 //! cluster/ID                shows a node that this is the place which the others use
 //! deleted/ns.NAME           marks a namespace whose files are being removed
-//! staging/NAME.*            in a folder only: writes under way
+//! staging/NAME+*            in a folder only: writes under way
+//! shared/                   in a folder only: a server whose data is elsewhere has used it
 //! ```
+//!
+//! In a cluster, NAME ends in a dot and the namespace's generation.
 
 mod key;
 mod s3;
@@ -18,6 +20,7 @@ use std::{
     collections::{HashMap, VecDeque},
     fs::{DirBuilder, File},
     io::{self, ErrorKind, Seek, SeekFrom},
+    ops::Range,
     os::unix::fs::DirBuilderExt,
     path::{Path as LocalPath, PathBuf},
     sync::Arc,
@@ -27,7 +30,7 @@ use anteroom_api::{Id, Name};
 use anteroom_store::file_stem;
 use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt, stream::BoxStream};
-pub use key::{Key, Part};
+pub use key::{Home, Key, Part};
 use object_store::{
     GetOptions, GetRange, GetResult, GetResultPayload, ObjectStore, ObjectStoreExt, local::LocalFileSystem, path::Path,
 };
@@ -46,6 +49,7 @@ const CHUNK_BYTES: usize = 128 << 10;
 const COPIES: usize = 16;
 const DELETED: &str = "deleted";
 const STAGING: &str = "staging";
+const SHARED: &str = "shared";
 
 pub type Chunks = BoxStream<'static, io::Result<Bytes>>;
 
@@ -115,6 +119,26 @@ impl Files {
         if self.folder.is_some() { Ok(()) } else { s3::check(&*self.store).await }
     }
 
+    /// The largest file that can be stored.
+    pub fn max_bytes(&self) -> u64 {
+        if self.folder.is_some() { u64::MAX } else { s3::MAX_BYTES }
+    }
+
+    /// Marks a folder that is not the one in `data`, since a file that belongs to no document may then be another server's.
+    pub fn mark_unless_within(&self, data: &LocalPath) -> io::Result<()> {
+        match &self.folder {
+            Some(folder) if !folder.starts_with(std::fs::canonicalize(data)?) && !self.may_be_shared() => {
+                std::fs::create_dir_all(folder.join(SHARED))?;
+                File::open(folder)?.sync_all()
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn may_be_shared(&self) -> bool {
+        self.folder.as_ref().is_none_or(|folder| folder.join(SHARED).exists())
+    }
+
     pub async fn put_cluster_mark(&self, mark: i64) -> io::Result<()> {
         self.store.put(&cluster_mark(mark), Bytes::new().into()).await?;
         Ok(())
@@ -135,13 +159,13 @@ impl Files {
     /// The file appears whole and durable when the writer finishes, or not at all.
     pub fn writer(&self, key: &Key) -> Writer {
         // A folder stages a write beside its file, where no listing shows what a crash has left.
-        let name = || format!("{}{:016x}", self.staging_prefix(&key.namespace), rand::random::<u64>());
+        let name = || format!("{}{:016x}", self.staging_prefix(&key.home), rand::random::<u64>());
         let staged = self.folder.as_ref().map(|_| key::plain(&format!("{STAGING}/{}", name())));
         Writer::new(Arc::clone(&self.store), key.path(), staged, self.part_bytes)
     }
 
-    fn staging_prefix(&self, namespace: &Name) -> String {
-        format!("{}.{:016x}.", file_stem(namespace), self.run)
+    fn staging_prefix(&self, home: &Home) -> String {
+        format!("{}+{:016x}.", home.stem(), self.run)
     }
 
     pub async fn size(&self, key: &Key) -> io::Result<u64> {
@@ -149,16 +173,13 @@ impl Files {
     }
 
     /// A file, or a range of it: how many bytes that is, and the bytes.
-    pub async fn get(&self, key: &Key, range: Option<std::ops::Range<u64>>) -> io::Result<(u64, Chunks)> {
+    pub async fn get(&self, key: &Key, range: Option<Range<u64>>) -> io::Result<(u64, Chunks)> {
         let options = GetOptions { range: range.map(GetRange::Bounded), ..GetOptions::default() };
         let GetResult { payload, range, .. } = self.store.get_opts(&key.path(), options).await?;
         let length = range.end - range.start;
         let chunks = match payload {
             // The store's own stream would change threads for every 8 KiB.
-            GetResultPayload::File(mut file, _) => {
-                file.seek(SeekFrom::Start(range.start))?;
-                ReaderStream::with_capacity(tokio::fs::File::from_std(file).take(length), CHUNK_BYTES).boxed()
-            }
+            GetResultPayload::File(file, _) => read_range(file, range)?,
             GetResultPayload::Stream(chunks) => chunks.map_err(io::Error::from).boxed(),
         };
         Ok((length, chunks))
@@ -185,21 +206,15 @@ impl Files {
         Ok(copy)
     }
 
-    /// How many files stand beside this one, such as the other widths of a page.
-    pub async fn count_beside(&self, key: &Key) -> io::Result<usize> {
-        Ok(self.store.list_with_delimiter(key.path().parent().as_ref()).await?.objects.len())
-    }
-
     /// The ids under which a namespace has files.
-    pub async fn documents(&self, namespace: &Name) -> io::Result<Vec<Id>> {
-        let listing = self.store.list_with_delimiter(Some(&key::of_namespace(&file_stem(namespace)))).await?;
+    pub async fn documents(&self, home: &Home) -> io::Result<Vec<Id>> {
+        let listing = self.store.list_with_delimiter(Some(&key::of_namespace(&home.stem()))).await?;
         Ok(listing.common_prefixes.iter().filter_map(|folder| folder.filename()?.parse().ok()).collect())
     }
 
     /// How many more bytes fit, where that can be known.
     pub fn room(&self) -> Option<u64> {
-        let disk = rustix::fs::statvfs(self.folder.as_ref()?).ok()?;
-        Some(disk.f_bavail.saturating_mul(disk.f_frsize))
+        room_in(self.folder.as_ref()?)
     }
 
     /// A backup takes this before its snapshot of the records, and then finds every file that the snapshot names.
@@ -217,10 +232,10 @@ impl Files {
     }
 
     /// Removes every file of a document, for good.
-    pub async fn remove_document(&self, namespace: &Name, id: Id) -> io::Result<()> {
-        self.unpinned(namespace).await;
-        self.copies.lock().retain(|(key, _)| (&key.namespace, key.id) != (namespace, id));
-        self.remove_under(key::of_document(&file_stem(namespace), id)).await
+    pub async fn remove_document(&self, home: &Home, id: Id) -> io::Result<()> {
+        self.unpinned(&home.namespace).await;
+        self.copies.lock().retain(|(key, _)| (&key.home, key.id) != (home, id));
+        self.remove_under(key::of_document(&home.stem(), id)).await
     }
 
     /// Comes before a namespace is deleted, so that the next start removes its files if this one does not get to.
@@ -233,32 +248,14 @@ impl Files {
     /// Removes every file of a namespace that was condemned, and has been deleted since.
     pub async fn remove_namespace(&self, namespace: &Name) -> io::Result<()> {
         self.unpinned(namespace).await;
-        self.copies.lock().retain(|(key, _)| key.namespace != *namespace);
+        self.copies.lock().retain(|(key, _)| key.home.namespace != *namespace);
         self.remove_condemned(&file_stem(namespace)).await
     }
 
-    /// Removes the files of a namespace that another node may take over at any moment. Returns whether it got through.
-    ///
-    /// It lists first and asks afterwards, so that even a long freeze cannot make it hit a later owner's documents.
-    pub async fn remove_namespace_while(&self, namespace: &Name, is_own: impl Fn() -> bool) -> io::Result<bool> {
-        self.unpinned(namespace).await;
-        self.copies.lock().retain(|(key, _)| key.namespace != *namespace);
-        let stem = file_stem(namespace);
-        for id in self.documents(namespace).await? {
-            if !is_own() {
-                return Ok(false);
-            }
-            self.remove_under(key::of_document(&stem, id)).await?;
-        }
-        if !is_own() {
-            return Ok(false);
-        }
-        self.remove_staged(format!("{stem}."), None).await?;
-        if let Some(folder) = &self.folder {
-            // This takes only an empty one, and one that stays does no harm.
-            let _ = tokio::fs::remove_dir(folder.join(key::of_namespace(&stem).as_ref())).await;
-        }
-        Ok(true)
+    /// Removes every file of a generation that has been given up. Any node may, at any time.
+    pub async fn remove_generation(&self, home: &Home) -> io::Result<()> {
+        self.copies.lock().retain(|(key, _)| key.home != *home);
+        self.remove_all(&home.stem()).await
     }
 
     /// Finishes the deletions that were cut short. `existing` is all namespaces that there are.
@@ -277,14 +274,18 @@ impl Files {
     }
 
     async fn remove_condemned(&self, stem: &str) -> io::Result<()> {
-        self.remove_under(key::of_namespace(stem)).await?;
-        self.remove_staged(format!("{stem}."), None).await?;
+        self.remove_all(stem).await?;
         missing_is_fine(self.store.delete(&marker(stem)).await.map_err(io::Error::from))
     }
 
+    async fn remove_all(&self, stem: &str) -> io::Result<()> {
+        self.remove_under(key::of_namespace(stem)).await?;
+        self.remove_staged(format!("{stem}+"), None).await
+    }
+
     /// Removes what other processes were writing for a namespace when they were killed.
-    pub async fn remove_unfinished(&self, namespace: &Name) -> io::Result<()> {
-        self.remove_staged(format!("{}.", file_stem(namespace)), Some(self.staging_prefix(namespace))).await
+    pub async fn remove_unfinished(&self, home: &Home) -> io::Result<()> {
+        self.remove_staged(format!("{}+", home.stem()), Some(self.staging_prefix(home))).await
     }
 
     async fn remove_staged(&self, prefix: String, spared: Option<String>) -> io::Result<()> {
@@ -317,6 +318,16 @@ impl Files {
     }
 }
 
+pub fn read_range(mut file: File, range: Range<u64>) -> io::Result<Chunks> {
+    file.seek(SeekFrom::Start(range.start))?;
+    Ok(ReaderStream::with_capacity(tokio::fs::File::from_std(file).take(range.end - range.start), CHUNK_BYTES).boxed())
+}
+
+pub fn room_in(folder: &LocalPath) -> Option<u64> {
+    let disk = rustix::fs::statvfs(folder).ok()?;
+    Some(disk.f_bavail.saturating_mul(disk.f_frsize))
+}
+
 fn cluster_mark(mark: i64) -> Path {
     key::plain(&format!("cluster/{mark:016x}"))
 }
@@ -325,7 +336,7 @@ fn marker(stem: &str) -> Path {
     key::plain(&format!("{DELETED}/{}{stem}", key::NAMESPACE))
 }
 
-fn missing_is_fine(outcome: io::Result<()>) -> io::Result<()> {
+pub fn missing_is_fine(outcome: io::Result<()>) -> io::Result<()> {
     outcome.or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
 }
 

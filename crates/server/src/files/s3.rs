@@ -16,6 +16,8 @@ use object_store::{
 
 /// The smallest part that S3 takes.
 pub const PART_BYTES: usize = 5 << 20;
+/// S3 takes 10,000 parts.
+pub const MAX_BYTES: u64 = 10_000 * PART_BYTES as u64;
 /// How long a transfer may stand still. A whole one has no limit, since a download goes at its client's pace.
 const STALL: Duration = Duration::from_secs(60);
 
@@ -30,6 +32,8 @@ pub fn open(place: &str) -> io::Result<Arc<dyn ObjectStore>> {
     let mut builder = AmazonS3Builder::new().with_client_options(options);
     for (name, value) in std::env::vars_os() {
         if let (Some(name), Some(value)) = (name.to_str().filter(|name| name.starts_with("AWS_")), value.to_str())
+            // Compose files and unit files set what they have no value for to nothing.
+            && !value.is_empty()
             && let Ok(key) = name.to_ascii_lowercase().parse()
         {
             // Whoever writes http:// means it.
@@ -61,7 +65,12 @@ pub async fn check(store: &dyn ObjectStore) -> io::Result<()> {
         store.put(&path, Bytes::new().into()).await?;
         store.head(&path).await?;
         store.list_with_delimiter(path.parent().as_ref()).await?;
-        store.delete(&path).await
+        store.delete(&path).await?;
+        // To one who may not list the bucket in full, S3 says "forbidden" of a file that is missing.
+        match store.head(&path).await {
+            Ok(_) | Err(object_store::Error::NotFound { .. }) => Ok(()),
+            Err(error) => Err(error),
+        }
     };
     trial.await.map_err(|error| {
         let hint = match error {

@@ -11,7 +11,7 @@ fn open(folder: &TempDir) -> Files {
 }
 
 async fn put(files: &Files, namespace: &str, id: u64) -> Key {
-    let key = Key::new(&namespace.parse().unwrap(), Id(id), Part::Original);
+    let key = Key::new(Home::lone(&namespace.parse().unwrap()), Id(id), Part::Original);
     let mut writer = files.writer(&key);
     writer.write(b"0123456789").await.unwrap();
     writer.finish().await.unwrap();
@@ -23,9 +23,9 @@ async fn a_pin_holds_back_removals_in_its_namespace_alone() {
     let folder = TempDir::new().unwrap();
     let files = open(&folder);
     let (pinned, other) = (put(&files, "a", 1).await, put(&files, "b", 1).await);
-    let pin = files.pin(&pinned.namespace);
-    files.remove_document(&other.namespace, other.id).await.unwrap();
-    let mut removal = std::pin::pin!(files.remove_document(&pinned.namespace, pinned.id));
+    let pin = files.pin(&pinned.home.namespace);
+    files.remove_document(&other.home, other.id).await.unwrap();
+    let mut removal = std::pin::pin!(files.remove_document(&pinned.home, pinned.id));
     assert!(tokio::time::timeout(Duration::from_millis(50), &mut removal).await.is_err());
     assert_eq!(files.size(&pinned).await.unwrap(), 10);
     drop(pin);
@@ -39,7 +39,7 @@ async fn the_next_start_finishes_a_deletion_and_spares_a_namespace_that_survived
     let files = open(&folder);
     let (deleted, survivor) = (put(&files, "../办公室", 1).await, put(&files, "survivor", 1).await);
     for key in [&deleted, &survivor] {
-        files.condemn(&key.namespace).await.unwrap();
+        files.condemn(&key.home.namespace).await.unwrap();
         assert_eq!(std::fs::read(files.local(key).await.unwrap().path()).unwrap(), b"0123456789");
     }
     open(&folder).finish_deletions(&["survivor".to_owned()]).await.unwrap();
@@ -56,6 +56,19 @@ async fn a_store_that_is_no_folder_gives_local_copies_that_go_with_their_documen
     let key = put(&files, "a", 1).await;
     let path = files.local(&key).await.unwrap().path().to_owned();
     assert_eq!(std::fs::read(&path).unwrap(), b"0123456789");
-    files.remove_document(&key.namespace, key.id).await.unwrap();
+    files.remove_document(&key.home, key.id).await.unwrap();
     assert!(!path.exists() && files.size(&key).await.is_err());
+}
+
+#[tokio::test]
+async fn removing_a_generation_spares_the_same_document_in_any_other() {
+    let folder = TempDir::new().unwrap();
+    let files = open(&folder);
+    let [lone, old, new] = [None, Some(1), Some(2)]
+        .map(|generation| Key::new(Home { namespace: "a".parse().unwrap(), generation }, Id(1), Part::Original));
+    for key in [&lone, &old, &new] {
+        files.writer(key).finish().await.unwrap();
+    }
+    files.remove_generation(&old.home).await.unwrap();
+    assert!(files.size(&old).await.is_err() && files.size(&lone).await.is_ok() && files.size(&new).await.is_ok());
 }

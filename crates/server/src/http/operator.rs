@@ -95,14 +95,14 @@ impl Route {
 type Outcome = Result<Response, Problem>;
 
 fn shelf(app: &App, engine: &Engine) -> Shelf {
-    Shelf::new(Arc::clone(&app.namespaces.documents.files), engine.name.clone())
+    Shelf::new(Arc::clone(&app.namespaces.documents.files), engine.home())
 }
 
 async fn export(app: &App, engine: Arc<Engine>) -> Outcome {
-    let shelf = shelf(app, &engine);
     // First, so that no file of the snapshot's moment can be gone by then.
-    let pin = shelf.pin();
+    let pin = app.namespaces.documents.files.pin(&engine.name);
     let mut source = engine.snapshot().await?;
+    let shelf = shelf(app, &engine);
     let (sender, mut chunks) = mpsc::channel(CHUNKS_AHEAD);
     tokio::task::spawn_blocking(move || {
         let left = |_| Problem::new(Code::Unavailable, "its reader has left");
@@ -143,7 +143,11 @@ async fn import(app: &App, engine: Arc<Engine>, body: &mut Incoming) -> Outcome 
             }
         }
     });
-    match tokio::join!(importing, receiving) {
+    let outcome = tokio::join!(importing, receiving);
+    if let Some(cluster) = &app.namespaces.cluster {
+        cluster.remove_old_files(&app.namespaces.documents.files).await;
+    }
+    match outcome {
         (Ok(summary), _) => {
             Ok(answer::json(StatusCode::OK, &Imported { records: summary.records, files: summary.files }))
         }

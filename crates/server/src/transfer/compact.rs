@@ -26,12 +26,16 @@ pub struct Compacted {
     pub bytes_after: u64,
 }
 
-/// Files that are kept outside the folder are left alone: a copy of the folder may be sharing them.
+/// Files that are kept outside the folder are left alone: a copy of the folder may be sharing them. So are those
+/// inside it, once a server with other data has used them.
 pub fn compact(data: &Path, progress: &mut Progress<'_>) -> Result<Vec<Compacted>> {
     let (store, namespaces) = open_store(data)?;
     let _folder = DataFolder::lock(data).map_err(folder_problem)?;
     let (files, scratch) = (Offline::open(data, None)?, data.join(data_folder::COMPACTING));
-    files.finish_deletions(&namespaces)?;
+    let is_own = !files.may_be_shared();
+    if is_own {
+        files.finish_deletions(&namespaces)?;
+    }
     let drafts = SqliteStore::open(&scratch).map_err(store_problem)?;
     let each = |namespace: &Name| {
         let bytes_before = store.size(namespace);
@@ -39,7 +43,9 @@ pub fn compact(data: &Path, progress: &mut Progress<'_>) -> Result<Vec<Compacted
         let (documents, last_id) = (stored.documents(), stored.moment().last_id);
         let summary = rewrite(stored, &drafts, namespace, progress)?;
         store.replace(namespace, &drafts).map_err(store_problem)?;
-        files.shelf(namespace).keep_only(&documents, last_id)?;
+        if is_own {
+            files.shelf(namespace).keep_only(&documents, last_id)?;
+        }
         Ok(Compacted { summary, bytes_before, bytes_after: store.size(namespace) })
     };
     let compacted: Result<Vec<_>> = namespaces.iter().map(each).collect();

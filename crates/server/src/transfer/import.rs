@@ -11,7 +11,7 @@ use super::{
     store_problem,
     stored::{blank_loader, rehearse},
 };
-use crate::engine::append;
+use crate::engine::{append, wipe};
 
 /// No record takes less memory.
 const LEAST_RECORD_BYTES: u64 = 40;
@@ -57,7 +57,8 @@ struct Target<'a> {
     /// From the first line on.
     importer: Option<Importer>,
     /// Without it, files are neither taken nor touched.
-    files: Option<Receiving<'a>>,
+    shelf: Option<&'a Shelf>,
+    files: Option<Receiving>,
 }
 
 impl<'a> Import<'a> {
@@ -69,7 +70,7 @@ impl<'a> Import<'a> {
         allowance: Allowance,
         supply: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<Summary> {
-        let target = Target { namespace, log, head, allowance, importer: None, files: shelf.map(Receiving::new) };
+        let target = Target { namespace, log, head, allowance, importer: None, shelf, files: None };
         let mut import = Self { reader: Reader::default(), target };
         let supplied = supply(&mut import);
         let Self { reader, mut target } = import;
@@ -117,7 +118,9 @@ impl Target<'_> {
             Line::Opening(moment) => {
                 self.allowance.check_memory(moment.records.saturating_mul(LEAST_RECORD_BYTES))?;
                 self.importer = Some(Importer::new(moment));
-                self.append(Importer::wipe(self.head.seq))
+                self.head = wipe(self.log, self.head).map_err(store_problem)?;
+                self.files = self.shelf.map(|shelf| Receiving::new(shelf, self.log.generation()));
+                Ok(())
             }
             Line::Record(line) => {
                 let importer = self.importer.as_mut().expect("the opening line comes first");
@@ -159,9 +162,8 @@ impl Target<'_> {
 
     /// If this fails, the next load wipes the log, and compacting removes the files.
     fn undo(&mut self) {
-        let wiped = append(self.log, self.head, Importer::wipe(self.head.seq));
-        // Files cannot be fenced: by the time a removal arrives, the next owner may have imported the same file.
-        let removed = self.files.iter_mut().filter(|_| !self.log.is_shared()).try_for_each(Receiving::undo);
+        let wiped = wipe(self.log, self.head);
+        let removed = self.files.iter_mut().try_for_each(Receiving::undo);
         if let Err(problem) = removed.and(wiped.map_err(store_problem)) {
             tracing::warn!(namespace = %self.namespace, %problem, "cannot tidy up after a failed import");
         }

@@ -10,15 +10,16 @@ use tokio::runtime::{Builder, Handle, Runtime};
 use super::{Result, format::FilePart, reader::invalid};
 use crate::{
     data_folder,
-    files::{self, Files, Key, Part, Writer},
+    files::{self, Files, Home, Key, Part, Writer},
 };
 
 /// About how much of a file goes on one line.
 const PART_BYTES: usize = 128 << 10;
 
+#[derive(Clone)]
 pub struct Shelf {
     files: Arc<Files>,
-    namespace: Name,
+    home: Home,
     runtime: Handle,
 }
 
@@ -36,17 +37,13 @@ fn if_found<T>(outcome: io::Result<T>) -> Result<Option<T>> {
 
 impl Shelf {
     /// Is made on the runtime, and used off it.
-    pub fn new(files: Arc<Files>, namespace: Name) -> Self {
-        Self { files, namespace, runtime: Handle::current() }
-    }
-
-    pub fn pin(&self) -> files::Pin {
-        self.files.pin(&self.namespace)
+    pub fn new(files: Arc<Files>, home: Home) -> Self {
+        Self { files, home, runtime: Handle::current() }
     }
 
     /// Hands `take` the file's size and each piece with its offset, even of an empty file. Returns whether it exists.
     pub(super) fn read(&self, id: Id, part: Part, mut take: impl FnMut(u64, u64, &[u8]) -> Result<()>) -> Result<bool> {
-        let key = Key::new(&self.namespace, id, part);
+        let key = Key::new(self.home.clone(), id, part);
         let Some((size, mut chunks)) = if_found(self.runtime.block_on(self.files.get(&key, None)))? else {
             return Ok(false);
         };
@@ -66,23 +63,23 @@ impl Shelf {
     }
 
     fn remove(&self, id: Id) -> Result<()> {
-        self.runtime.block_on(self.files.remove_document(&self.namespace, id)).map_err(failed)
+        self.runtime.block_on(self.files.remove_document(&self.home, id)).map_err(failed)
     }
 
     /// Removes every file but those of these documents, which are in order.
     ///
     /// An id above `last_id` is not this log's: it may be that of a server to which the data has moved.
     pub(super) fn keep_only(&self, documents: &[Id], last_id: Id) -> Result<()> {
-        self.runtime.block_on(self.files.remove_unfinished(&self.namespace)).map_err(failed)?;
-        let stored = self.runtime.block_on(self.files.documents(&self.namespace)).map_err(failed)?;
+        self.runtime.block_on(self.files.remove_unfinished(&self.home)).map_err(failed)?;
+        let stored = self.runtime.block_on(self.files.documents(&self.home)).map_err(failed)?;
         let is_stray = |id: &Id| *id <= last_id && documents.binary_search(id).is_err();
         stored.into_iter().filter(is_stray).try_for_each(|id| self.remove(id))
     }
 }
 
 /// Stores the files of an import as their parts arrive.
-pub(super) struct Receiving<'a> {
-    shelf: &'a Shelf,
+pub(super) struct Receiving {
+    shelf: Shelf,
     open: Option<Open>,
     /// The documents that had no original before.
     added: Vec<Id>,
@@ -96,8 +93,10 @@ struct Open {
     writer: Option<Writer>,
 }
 
-impl<'a> Receiving<'a> {
-    pub fn new(shelf: &'a Shelf) -> Self {
+impl Receiving {
+    pub fn new(shelf: &Shelf, generation: Option<i64>) -> Self {
+        let mut shelf = shelf.clone();
+        shelf.home.generation = generation;
         Self { shelf, open: None, added: Vec::new() }
     }
 
@@ -124,9 +123,13 @@ impl<'a> Receiving<'a> {
     }
 
     fn begin(&mut self, FilePart { file, size, .. }: &FilePart<'_>) -> Result<Open> {
-        let Shelf { files, namespace, runtime } = self.shelf;
+        let Shelf { files, home, runtime } = &self.shelf;
         let key = file.split_once('/').and_then(|(id, name)| {
-            Some(Key::new(namespace, id.parse().ok()?, Part::KEPT.into_iter().find(|part| part.to_string() == name)?))
+            Some(Key::new(
+                home.clone(),
+                id.parse().ok()?,
+                Part::KEPT.into_iter().find(|part| part.to_string() == name)?,
+            ))
         });
         let key = key.ok_or_else(|| invalid("names no file that a document has"))?;
         // The server that was exported may keep its files in this very place, and a failure must not cost it them.
@@ -142,6 +145,10 @@ impl<'a> Receiving<'a> {
 
     pub fn undo(&mut self) -> Result<()> {
         self.open = None;
+        // Wiping the log gives up a whole generation, which the cluster then removes.
+        if self.shelf.home.generation.is_some() {
+            return Ok(());
+        }
         self.added.drain(..).try_for_each(|id| self.shelf.remove(id))
     }
 }
@@ -166,7 +173,12 @@ impl Offline {
     }
 
     pub fn shelf(&self, namespace: &Name) -> Shelf {
-        Shelf { files: Arc::clone(&self.files), namespace: namespace.clone(), runtime: self.runtime.handle().clone() }
+        Shelf { files: Arc::clone(&self.files), home: Home::lone(namespace), runtime: self.runtime.handle().clone() }
+    }
+
+    /// Whether a file that belongs to no document here may be another server's.
+    pub fn may_be_shared(&self) -> bool {
+        self.files.may_be_shared()
     }
 
     /// Removes the files of deleted namespaces, where a server did not get to.

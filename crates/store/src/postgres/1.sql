@@ -28,8 +28,16 @@ CREATE TABLE anteroom.namespaces (
     epoch bigint NOT NULL DEFAULT 0,
     seq bigint NOT NULL DEFAULT 0,
     cut bigint NOT NULL DEFAULT 0,
-    records bigint NOT NULL DEFAULT 0
+    records bigint NOT NULL DEFAULT 0,
+    -- Names the folder of its files. No name is used twice, so a removal that comes late can hit nothing in use.
+    generation bigint NOT NULL
 ) WITH (fillfactor = 50);
+
+-- The folders that are given up, until their files are gone.
+CREATE TABLE anteroom.old_files (
+    generation bigint PRIMARY KEY,
+    namespace text NOT NULL
+);
 
 CREATE TABLE anteroom.commits (
     namespace bigint,
@@ -57,6 +65,10 @@ BEGIN
     IF current_setting('synchronous_commit') = 'off' THEN
         PERFORM set_config('synchronous_commit', 'on', true);
     END IF;
+    -- A warning is the only sign that a commit has not reached its synchronous standby.
+    IF current_setting('client_min_messages') = 'error' THEN
+        PERFORM set_config('client_min_messages', 'warning', true);
+    END IF;
 END $$;
 
 CREATE FUNCTION anteroom.begin_placement() RETURNS void LANGUAGE plpgsql AS $$
@@ -68,10 +80,12 @@ END $$;
 -- Returns the head as it was found, and the new epoch. That is above any that the caller knows of, even if the
 -- database has gone back in time.
 CREATE FUNCTION anteroom.load(_id bigint, _node bigint, _known_epoch bigint)
-RETURNS TABLE (found_epoch bigint, new_epoch bigint, last_seq bigint, last_cut bigint) LANGUAGE plpgsql AS $$
+RETURNS TABLE (found_epoch bigint, new_epoch bigint, last_seq bigint, last_cut bigint, files bigint)
+LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM anteroom.begin_change();
-    SELECT epoch, greatest(epoch, _known_epoch) + 1, seq, cut INTO found_epoch, new_epoch, last_seq, last_cut
+    SELECT epoch, greatest(epoch, _known_epoch) + 1, seq, cut, generation
+    INTO found_epoch, new_epoch, last_seq, last_cut, files
     FROM anteroom.namespaces WHERE id = _id AND name IS NOT NULL AND owner IS NOT DISTINCT FROM _node FOR UPDATE;
     IF FOUND THEN
         UPDATE anteroom.namespaces SET epoch = new_epoch WHERE id = _id;
@@ -108,12 +122,26 @@ BEGIN
     RETURN true;
 END $$;
 
+-- Gives up a namespace's files for an empty folder. Returns whether the head was the caller's own.
+CREATE FUNCTION anteroom.renew_files(_id bigint, _node bigint, _epoch bigint, _seq bigint, _generation bigint)
+RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM anteroom.begin_change();
+    INSERT INTO anteroom.old_files SELECT generation, name FROM anteroom.namespaces
+    WHERE id = _id AND epoch = _epoch AND seq = _seq AND owner IS NOT DISTINCT FROM _node FOR UPDATE;
+    IF NOT FOUND THEN
+        RETURN false;
+    END IF;
+    UPDATE anteroom.namespaces SET generation = _generation WHERE id = _id;
+    RETURN true;
+END $$;
+
 -- Gives the new namespace to whichever of these nodes has the fewest. Returns its id, or the existing one's.
 CREATE FUNCTION anteroom.create_namespace(_id bigint, _name text, _nodes bigint[]) RETURNS bigint
 LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM anteroom.begin_placement();
-    INSERT INTO anteroom.namespaces (id, name, owner) VALUES (_id, _name, (
+    INSERT INTO anteroom.namespaces (id, generation, name, owner) VALUES (_id, _id, _name, (
         SELECT node.id FROM anteroom.nodes node WHERE node.id = ANY (_nodes) AND NOT stopping
         ORDER BY (SELECT count(*) FROM anteroom.namespaces WHERE owner = node.id), node.id LIMIT 1
     )) ON CONFLICT (name) DO NOTHING;
@@ -124,6 +152,8 @@ END $$;
 CREATE FUNCTION anteroom.delete_namespace(_id bigint, _node bigint) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM anteroom.begin_placement();
+    INSERT INTO anteroom.old_files SELECT generation, name FROM anteroom.namespaces
+    WHERE id = _id AND name IS NOT NULL AND owner IS NOT DISTINCT FROM _node FOR UPDATE;
     UPDATE anteroom.namespaces SET name = NULL, owner = NULL, epoch = epoch + 1
     WHERE id = _id AND owner IS NOT DISTINCT FROM _node;
     RETURN NOT EXISTS (SELECT FROM anteroom.namespaces WHERE id = _id AND name IS NOT NULL);

@@ -105,8 +105,7 @@ impl PostgresStore {
 
     /// The log of a namespace that the lease's node owns.
     pub fn log(&self, namespace: &NamespaceRow, lease: Arc<Lease>) -> Arc<dyn Log> {
-        let (database, name) = (Arc::clone(&self.0), namespace.name.clone());
-        Arc::new(PostgresLog { database, id: namespace.id, name, lease: Some(lease) })
+        Arc::new(PostgresLog::new(&self.0, namespace.id, &namespace.name, Some(lease)))
     }
 
     pub fn list(&self, lease: &Lease, after: &str, limit: usize) -> Result<Vec<NamespaceRow>, StoreError> {
@@ -142,6 +141,17 @@ impl PostgresStore {
     /// Removes a part of what deleted namespaces held. Returns whether there was any.
     pub fn sweep(&self, lease: Option<&Lease>) -> Result<bool, StoreError> {
         self.0.pool.value(lease, "SELECT anteroom.sweep()", &[])
+    }
+
+    /// The namespaces and generations whose files were given up, and are yet to be removed.
+    pub fn old_files(&self, lease: Option<&Lease>) -> Result<Vec<(String, i64)>, StoreError> {
+        let rows = self.0.pool.rows(lease, "SELECT namespace, generation FROM anteroom.old_files", &[])?;
+        Ok(rows.iter().map(|row| (row.get(0), row.get(1))).collect())
+    }
+
+    pub fn forget_old_files(&self, lease: Option<&Lease>, generation: i64) -> Result<(), StoreError> {
+        let sql = "DELETE FROM anteroom.old_files WHERE generation = $1";
+        self.0.pool.rows(lease, sql, &[(&generation, Type::INT8)]).map(drop)
     }
 
     /// Removes a node and frees its namespaces, unless it has got past `beat`. Returns whether it did.

@@ -2,7 +2,10 @@
 
 use std::{
     ops::Range,
-    sync::{Arc, atomic::Ordering::Relaxed},
+    sync::{
+        Arc,
+        atomic::{AtomicI64, Ordering::Relaxed},
+    },
 };
 
 use tokio_postgres::types::Type;
@@ -10,15 +13,24 @@ use tokio_postgres::types::Type;
 use super::{Database, Lease, pool::Params};
 use crate::{Commit, Head, Log, Replay, StoreError, row};
 
+/// How many commits one statement of a load reads. All in one could outlast a `statement_timeout`, or be sorted first.
+const COMMITS_AT_ONCE: i64 = 1000;
+
 pub struct PostgresLog {
-    pub database: Arc<Database>,
-    pub id: i64,
-    pub name: String,
+    database: Arc<Database>,
+    id: i64,
+    name: String,
     /// Without one, only a namespace that no node owns can be loaded.
-    pub lease: Option<Arc<Lease>>,
+    lease: Option<Arc<Lease>>,
+    /// Known from the first load on.
+    generation: AtomicI64,
 }
 
 impl PostgresLog {
+    pub fn new(database: &Arc<Database>, id: i64, name: &str, lease: Option<Arc<Lease>>) -> Self {
+        Self { database: Arc::clone(database), id, name: name.to_owned(), lease, generation: AtomicI64::new(0) }
+    }
+
     fn node(&self) -> Option<i64> {
         self.lease.as_ref().map(|lease| lease.node)
     }
@@ -35,6 +47,7 @@ impl PostgresLog {
         let rows = self.database.pool.rows(self.lease.as_deref(), "SELECT * FROM anteroom.load($1, $2, $3)", params)?;
         let row = rows.first().ok_or(StoreError::Fenced)?;
         let [found_epoch, epoch, seq, cut] = [0, 1, 2, 3].map(|column| row.get::<_, i64>(column) as u64);
+        self.generation.store(row.get(4), Relaxed);
         if seq < known.seq || found_epoch < known.epoch {
             self.database.losses.fetch_add(1, Relaxed);
             tracing::error!(
@@ -52,17 +65,24 @@ impl PostgresLog {
 impl Log for PostgresLog {
     fn load(&self, replay: &mut Replay<'_>) -> Result<Head, StoreError> {
         let (head, cut) = self.raise_epoch()?;
-        let sql = "SELECT seq, checksum, bytes FROM anteroom.commits WHERE namespace = $1 ORDER BY seq";
+        let sql =
+            "SELECT seq, checksum, bytes FROM anteroom.commits WHERE namespace = $1 AND seq >= $2 AND seq < $2 + $3
+                   ORDER BY seq";
         let mut expected = cut + 1;
-        self.database.pool.take(self.lease.as_deref())?.each_row(sql, &[(&self.id, Type::INT8)], |row| {
-            let seq = row.get::<_, i64>(0) as u64;
-            if seq != expected {
-                return Err(self.damaged(format!("commit {expected} is missing")));
-            }
-            let changes = row::unpack(seq, row.get(1), row.get(2)).ok_or_else(|| "fails its checksum".to_owned());
-            expected += 1;
-            changes.and_then(|changes| replay(seq, &changes)).map_err(|why| self.damaged(format!("commit {seq} {why}")))
-        })?;
+        for first in (cut + 1..=head.seq).step_by(COMMITS_AT_ONCE as usize) {
+            let params: &Params<'_> =
+                &[(&self.id, Type::INT8), (&(first as i64), Type::INT8), (&COMMITS_AT_ONCE, Type::INT8)];
+            self.database.pool.take(self.lease.as_deref())?.each_row(sql, params, |row| {
+                let seq = row.get::<_, i64>(0) as u64;
+                if seq != expected {
+                    return Err(self.damaged(format!("commit {expected} is missing")));
+                }
+                let changes = row::unpack(seq, row.get(1), row.get(2)).ok_or_else(|| "fails its checksum".to_owned());
+                expected += 1;
+                let replayed = changes.and_then(|changes| replay(seq, &changes));
+                replayed.map_err(|why| self.damaged(format!("commit {seq} {why}")))
+            })?;
+        }
         if expected != head.seq + 1 {
             return Err(self.damaged(format!("commit {} is missing", expected.min(head.seq + 1))));
         }
@@ -112,8 +132,22 @@ impl Log for PostgresLog {
         Ok(u64::MAX)
     }
 
-    fn is_shared(&self) -> bool {
-        true
+    fn generation(&self) -> Option<i64> {
+        Some(self.generation.load(Relaxed))
+    }
+
+    fn renew_generation(&self, head: Head) -> Result<(), StoreError> {
+        let generation: i64 = rand::random_range(1..i64::MAX);
+        let params: &Params<'_> = &[
+            (&self.id, Type::INT8),
+            (&self.node(), Type::INT8),
+            (&(head.epoch as i64), Type::INT8),
+            (&(head.seq as i64), Type::INT8),
+            (&generation, Type::INT8),
+        ];
+        let sql = "SELECT anteroom.renew_files($1, $2, $3, $4, $5)";
+        let is_renewed: bool = self.database.pool.value(self.lease.as_deref(), sql, params)?;
+        is_renewed.then(|| self.generation.store(generation, Relaxed)).ok_or(StoreError::Fenced)
     }
 
     fn is_held(&self) -> bool {

@@ -22,6 +22,7 @@ use std::{
 pub use directory::{Echo, NamespaceRow, NodeRow, Pulse};
 pub use lease::Lease;
 use parking_lot::Mutex;
+pub use tls::tls_provider;
 
 use self::{log::PostgresLog, pool::Pool};
 use crate::{Head, Log, Store, StoreError};
@@ -79,7 +80,7 @@ impl Store for PostgresStore {
 
     fn open(&self, namespace: &str) -> Result<Arc<dyn Log>, StoreError> {
         let (id, _) = self.create(None, namespace, &[])?;
-        Ok(Arc::new(PostgresLog { database: Arc::clone(&self.0), id, name: namespace.to_owned(), lease: None }))
+        Ok(Arc::new(PostgresLog::new(&self.0, id, namespace, None)))
     }
 
     fn delete(&self, namespace: &str) -> Result<(), StoreError> {

@@ -4,8 +4,12 @@
 //! and a busy server cannot delay a lease's renewal.
 
 use std::{
+    future::poll_fn,
     pin::pin,
-    sync::atomic::Ordering::Relaxed,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
     time::{Duration, Instant},
 };
 
@@ -13,7 +17,7 @@ use futures_util::TryStreamExt;
 use parking_lot::{Condvar, Mutex};
 use tokio::runtime::{Builder, Runtime};
 use tokio_postgres::{
-    Client, Config, Row,
+    AsyncMessage, Client, Config, Row,
     error::SqlState,
     types::{FromSqlOwned, ToSql, Type},
 };
@@ -48,6 +52,8 @@ struct State {
 struct Connection {
     client: Client,
     driver: Driver,
+    /// Somebody has cancelled a commit's wait for its standby. PostgreSQL then only warns, and reports success.
+    is_unconfirmed: Arc<AtomicBool>,
     used_at: Instant,
 }
 
@@ -151,12 +157,22 @@ impl Pool {
         let runtime = Builder::new_current_thread().enable_all().build();
         let driver = Driver(Some(runtime.map_err(|error| self.failed(error.to_string()))?));
         let patience = host.get_connect_timeout().copied().unwrap_or_default() + Duration::from_secs(1);
+        let is_unconfirmed = Arc::new(AtomicBool::new(false));
+        let warned = Arc::clone(&is_unconfirmed);
         let client = self.wait(&driver, lease, patience, async {
-            let (client, connection) = host.connect(self.target.tls.clone()).await?;
-            tokio::spawn(connection);
+            let (client, mut connection) = host.connect(self.target.tls.clone()).await?;
+            tokio::spawn(async move {
+                while let Some(Ok(message)) = poll_fn(|cx| connection.poll_message(cx)).await {
+                    // The warning has no code of its own, and its text is translated.
+                    if matches!(message, AsyncMessage::Notice(notice) if notice.routine() == Some("SyncRepWaitForLSN"))
+                    {
+                        warned.store(true, Relaxed);
+                    }
+                }
+            });
             Ok(client)
         })?;
-        Ok(Connection { client, driver, used_at: Instant::now() })
+        Ok(Connection { client, driver, is_unconfirmed, used_at: Instant::now() })
     }
 
     fn go_on(&self, lease: Option<&Lease>, began: Instant, patience: Duration) -> Result<(), StoreError> {
@@ -209,6 +225,9 @@ impl Session<'_> {
         let mut rows = pin!(pool.wait(&connection.driver, self.lease, pool.patience, sent)?);
         while let Some(row) = pool.wait(&connection.driver, self.lease, pool.patience, rows.try_next())? {
             take(row)?;
+        }
+        if connection.is_unconfirmed.load(Relaxed) {
+            return Err(pool.failed("the wait for its synchronous standby was cancelled"));
         }
         self.connection = Some(connection);
         Ok(())

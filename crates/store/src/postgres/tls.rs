@@ -3,16 +3,28 @@
 use std::sync::Arc;
 
 use rustls::{
-    ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme,
+    CertificateError, ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme,
     client::{
         danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier},
         verify_server_cert_signed_by_trust_anchor, verify_server_name,
     },
-    crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature},
+    crypto::{CryptoProvider, WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature_with_raw_key},
     pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime, pem::PemObject},
     server::ParsedCertificate,
 };
 use tokio_postgres_rustls::MakeRustlsConnect;
+use x509_cert::{
+    Certificate,
+    der::{Decode, Encode},
+};
+
+/// The cryptography of the whole server, which HTTP clients find by themselves once this has been called.
+pub fn tls_provider() -> Arc<CryptoProvider> {
+    // This fails only if a provider has been chosen already, which then serves.
+    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but is the one provider of this project")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    Arc::clone(CryptoProvider::get_default().expect("one has just been installed"))
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Check {
@@ -31,8 +43,7 @@ pub struct Tls {
 
 impl Tls {
     pub fn connector(&self, check: Check) -> Result<MakeRustlsConnect, String> {
-        #[allow(deprecated, reason = "ring has no post-quantum key exchange, but is the one provider of this project")]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let provider = tls_provider();
         let trusted = match self.roots.as_deref() {
             _ if check == Check::Nothing => Vec::new(),
             // Anybody can get a certificate from a public authority, so the issuer alone would prove nothing.
@@ -114,7 +125,11 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        verify_tls13_signature(message, certificate, signature, &self.algorithms)
+        // rustls reads no certificate of X.509 version 1, which is what the recipe in PostgreSQL's manual makes.
+        let key =
+            Certificate::from_der(certificate).and_then(|read| read.tbs_certificate.subject_public_key_info.to_der());
+        let key = key.map_err(|_| CertificateError::BadEncoding)?;
+        verify_tls13_signature_with_raw_key(message, &key.into(), signature, &self.algorithms)
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {

@@ -46,6 +46,7 @@ pub fn parse(url: &str) -> Result<Target, String> {
         let value = Some(percent_decode_str(value).decode_utf8_lossy().into_owned());
         match key {
             "sslmode" => mode = value,
+            "ssl" if value.as_deref() == Some("true") => mode = Some("require".into()),
             "sslrootcert" => tls.roots = value,
             "sslcert" => tls.certificate = value,
             "sslkey" => tls.key = value,
@@ -94,11 +95,11 @@ pub fn parse(url: &str) -> Result<Target, String> {
 fn for_one_host(all: &Config, index: usize) -> Config {
     let mut one = Config::new();
     match &all.get_hosts()[index] {
-        Host::Tcp(name) => one.host(name),
-        Host::Unix(folder) => one.host_path(folder),
+        Host::Tcp(name) => one.host(name).ssl_mode(all.get_ssl_mode()),
+        // PostgreSQL offers no TLS there, and libpq asks for none.
+        Host::Unix(folder) => one.host_path(folder).ssl_mode(SslMode::Disable),
     };
     one.port(port(all, index))
-        .ssl_mode(all.get_ssl_mode())
         .ssl_negotiation(all.get_ssl_negotiation())
         .channel_binding(all.get_channel_binding())
         .target_session_attrs(all.get_target_session_attrs())
@@ -147,4 +148,11 @@ fn a_mistaken_url_is_explained_without_any_of_the_password() {
         assert!(error.contains(cause) && !error.contains("hunter2"), "{url}: {error}");
     }
     assert_eq!(parse("postgres://ann:a%40b@one,two:6432/app").unwrap().place, "PostgreSQL at one:5432,two:6432/app");
+}
+
+#[test]
+fn tls_is_asked_for_as_libpq_would() {
+    let mode = |url| parse(url).unwrap().hosts[0].get_ssl_mode();
+    assert_eq!(mode("postgres://ann@db/app?ssl=true"), SslMode::Require);
+    assert_eq!(mode("postgres:///app?host=/run/postgresql&sslmode=require"), SslMode::Disable);
 }

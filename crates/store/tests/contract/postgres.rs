@@ -7,7 +7,7 @@ use std::{
 };
 
 use anteroom_store::postgres::{Lease, NodeRow};
-use anteroom_testkit::Proxy;
+use anteroom_testkit::{Proxy, until};
 
 use super::*;
 
@@ -146,6 +146,14 @@ fn tls_is_checked_as_far_as_sslmode_asks() {
         let error = refusal(&url(host, query));
         assert!(error.contains(cause), "{query}: {error}");
     }
+
+    // Without extensions, as PostgreSQL's manual makes it.
+    postgres.shell(
+        "openssl req -new -key data/server.key -subj /CN=localhost |
+            openssl x509 -req -days 1 -CA right.crt -CAkey right.key -out data/server.crt",
+    );
+    postgres.restart();
+    connect(&postgres.url());
 }
 
 #[test]
@@ -158,4 +166,56 @@ fn a_mute_host_is_passed_over_and_not_tried_first_again() {
     join(&store, 1);
     mute.set_nonblocking(true).unwrap();
     assert_eq!(mute.incoming().map_while(Result::ok).count(), 1);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_commit_whose_wait_for_a_standby_is_cancelled_is_not_acknowledged() {
+    let mut postgres = Postgres::start();
+    connect(&postgres.url());
+    postgres.shell("echo \"synchronous_standby_names = 'absent'\" >>data/postgresql.conf");
+    postgres.restart();
+    let store = connect(&format!("{}?options=-c%20client_min_messages%3Derror", postgres.url()));
+    let cancel = "SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE wait_event = 'SyncRep'";
+    let error = thread::scope(|scope| {
+        let committing = scope.spawn(|| store.create(None, "a", &[]));
+        until("the commit waits", || postgres.sql(cancel) == "t");
+        committing.join().unwrap().unwrap_err().to_string()
+    });
+    assert!(error.contains("standby"), "{error}");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_long_log_is_loaded_whole_in_several_statements() {
+    let database = Database::new();
+    let store = connect(&database.url());
+    let log = store.open("a").unwrap();
+    append_all(&*log, &["x"; 1001]);
+    assert_eq!(load(&*log).unwrap().1.len(), 1001);
+    database.sql("DELETE FROM anteroom.commits WHERE seq = 1000");
+    assert!(load(&*log).unwrap_err().to_string().contains("commit 1000 is missing"));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn files_are_given_up_only_under_the_fence_and_their_generation_is_never_used_again() {
+    let database = Database::new();
+    let store = connect(&database.url());
+    let given_up = || store.old_files(None).unwrap().into_iter().map(|(_, generation)| generation).collect::<Vec<_>>();
+    let log = store.open("a").unwrap();
+    let (stale, head) = (load(&*log).unwrap().0, load(&*log).unwrap().0);
+    assert!(matches!(log.renew_generation(stale), Err(StoreError::Fenced)) && given_up().is_empty());
+
+    let first = log.generation().unwrap();
+    log.renew_generation(head).unwrap();
+    let second = log.generation().unwrap();
+    load(&*log).unwrap();
+    assert!(given_up() == [first] && second != first && log.generation() == Some(second));
+
+    store.forget_old_files(None, first).unwrap();
+    store.delete("a").unwrap();
+    let successor = store.open("a").unwrap();
+    load(&*successor).unwrap();
+    assert!(given_up() == [second] && ![first, second].contains(&successor.generation().unwrap()));
 }

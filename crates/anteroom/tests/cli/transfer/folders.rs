@@ -99,12 +99,17 @@ fn compact_spares_the_files_of_a_server_to_which_the_data_has_moved() {
     let files = old.server.data().join("files");
     let stray = files.join("ns.default").join(&held.job);
     fs::create_dir(&stray).unwrap();
+    old.run("compact").ok();
+    assert!(!stray.exists());
     new.server.restart_with(&["--files", files.to_str().unwrap()]);
     new.run(&format!("import {}", old.path("b").display())).ok();
     let later = upload(&new.server.admin(), FILE);
 
+    // The old one is used again, so its ids pass that of the upload.
+    old.server.restart();
+    old.put(json!({}));
+    old.server.terminate();
     old.run("compact").ok();
-    assert!(!stray.exists());
     assert_eq!(original(&new, "default", &later), FILE);
 }
 

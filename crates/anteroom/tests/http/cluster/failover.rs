@@ -109,8 +109,7 @@ fn an_import_that_outlasts_its_owner_spares_the_files_of_its_repeat() {
     let (old, other) = (&cluster.nodes[owner], (owner + 1) % 3);
     let (most, end) = export.split_at(export.len() - 20);
     let mut import = write_request(old, "POST /v1/import", &format!("Content-Length: {}\r\n\r\n{most}", export.len()));
-    let stored = cluster.files.path().join(original.replace("/v1/documents", "ns.default"));
-    until("the file has been stored", || stored.exists());
+    until("the file has been stored", || cluster.folders().len() == 1);
 
     old.freeze();
     until("another node has taken over", || cluster.owner("default", other) != owner);
@@ -124,4 +123,20 @@ fn an_import_that_outlasts_its_owner_spares_the_files_of_its_repeat() {
 
     cluster.settle();
     assert_eq!(api.get(&original).body, "Dear reader");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_refused_import_leaves_no_file() {
+    let source = Launch::new(BINARY).on_sqlite().start();
+    let original = store_letter(&source.admin());
+    let export = source.admin().get("/v1/export").body;
+    let database = Database::new();
+    let cluster = Cluster::on(&database, LONG_LEASE);
+    let api = cluster.nodes[0].admin().patient();
+    api.send("POST", "/v1/import", &export[..export.len() - 20]).problem(422, "invalid");
+    assert_eq!(cluster.folders(), [""; 0]);
+    api.send("POST", "/v1/import", &export).expect(200);
+    assert_eq!((cluster.folders().len(), &*api.get(&original).body), (1, "Dear reader"));
+    assert_eq!(database.sql("SELECT count(*) FROM anteroom.old_files"), "0");
 }

@@ -53,6 +53,13 @@ impl Cluster {
         })
     }
 
+    /// The folders of namespaces in the place for files.
+    fn folders(&self) -> Vec<String> {
+        let names =
+            self.files.path().read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+        names.filter(|name| name.starts_with("ns.")).collect()
+    }
+
     /// Waits until all three serve, and know it.
     fn settle(&self) {
         for node in &self.nodes {

@@ -25,7 +25,8 @@ fn documents_go_through_any_node_into_a_bucket_and_outlive_their_owner() {
     api.put("/v1/settings/documents", json!({"paused": true})).expect(200);
     let content: String = (0..1_500_000).map(|n| format!("{n:07}\n")).collect();
     let large = id(&api.send("POST", "/v1/documents?name=large.txt", &content).expect(201));
-    assert!(s3.keys("files").contains(&format!("app/ns.tenant/{large}/original")), "{:?}", s3.keys("files"));
+    let is_its_key = |key: &String| key.starts_with("app/ns.tenant.") && key.ends_with(&format!("/{large}/original"));
+    assert!(s3.keys("files").iter().any(is_its_key), "{:?}", s3.keys("files"));
 
     assert!(cluster.nodes[owner].terminate().success());
     let original = format!("/v1/documents/{large}/original");
@@ -58,4 +59,25 @@ fn a_bucket_that_cannot_be_used_is_explained_without_secrets() {
         let refusal = S3::configure(Launch::new(BINARY), &endpoint, place).try_start().err().expect("it started").log;
         assert!(refusal.contains(cause) && !refusal.contains(S3::SECRET), "{place}: {refusal}");
     }
+}
+
+#[test]
+fn a_bucket_that_forbids_asking_for_a_missing_file_and_a_limit_beyond_s3s_are_refused_at_the_start() {
+    let bucket = Receiver::start(|request, stream| {
+        let (status, body) = match request.place {
+            0 | 1 => (200, ""),
+            2 => (200, "<ListBucketResult></ListBucketResult>"),
+            3 => (200, "<DeleteResult><Deleted><Key>probe</Key></Deleted></DeleteResult>"),
+            _ => (403, ""),
+        };
+        let head = "ETag: \"1\"\r\nLast-Modified: Fri, 01 Jan 2027 00:00:00 GMT\r\nConnection: close";
+        let answer = format!("HTTP/1.1 {status} S\r\n{head}\r\nContent-Length: {}\r\n\r\n{body}", body.len());
+        std::io::Write::write_all(stream, answer.as_bytes())
+    });
+    let launch = S3::configure(Launch::new(BINARY), &bucket.url(), "s3://files").env("AWS_SESSION_TOKEN", "");
+    let refusal = |launch: Launch| launch.try_start().err().expect("it started").log;
+    assert!(refusal(launch.clone()).contains("may not put, get, list"));
+    let last = bucket.request(4);
+    assert!(last.line.starts_with("HEAD") && !last.headers.contains_key("x-amz-security-token"), "{last:?}");
+    assert!(refusal(launch.flags(&["--max-upload", "50GiB"])).contains("lower --max-upload"));
 }

@@ -42,30 +42,29 @@ fn an_upload_gets_its_pages_and_text_and_an_event_with_its_address() {
 }
 
 #[test]
-fn pages_are_cached_in_a_bounded_number_of_widths_and_go_with_their_document() {
-    let server = serve(&[]);
+fn pages_are_cached_within_a_bound_and_go_with_their_document() {
+    let server = serve(&["--page-cache", "128KiB"]);
     let admin = server.admin();
     let id = admin.converted("", files::png(40, 40));
-    let cached = || stored(&server).into_iter().filter(|key| key.contains("/pages/")).count();
     let drawn = admin.with_header("Range", "bytes=0-99").file(&id, "pages/1?width=100").bytes;
-    until("the page is cached", || cached() == 1);
+    until("the page is cached", || cached(&server).iter().any(|file| file.metadata().unwrap().len() > 0));
     assert_eq!(admin.file(&id, "pages/1?width=100").bytes[..100], drawn);
     for width in 101..120 {
         assert_eq!(admin.file(&id, &format!("pages/1?width={width}")).status, 200);
-        until("it is cached, if there is room", || cached() >= 12.min(width - 99));
     }
-    assert_eq!(cached(), 12);
+    until("the cache is full, and no more", || cached(&server).len() == 4);
 
     // Pages that are being drawn just then must not appear afterwards.
     let other = admin.converted("", files::pdf(&["a"; 20]));
+    let before = cached(&server);
     let drawing: Vec<_> =
         (1..=20).map(|n| admin.begin("GET", &format!("/v1/documents/{other}/pages/{n}"), "")).collect();
-    until("the first is cached", || cached() > 12);
+    until("the first is cached", || cached(&server) != before);
     for id in [&other, &id] {
         admin.delete(&format!("/v1/documents/{id}")).expect(200);
     }
     drawing.into_iter().for_each(|page| assert!([200, 404, 410, 503].contains(&page.answer().status)));
-    until("every file is gone", || stored(&server).is_empty());
+    until("every file is gone", || stored(&server).is_empty() && cached(&server).is_empty());
 }
 
 #[test]
@@ -84,8 +83,8 @@ fn a_page_waits_neither_for_slow_uploads_nor_for_another_tokens_pages() {
     let greedy = admin.user("eve", &["documents/*:view"]);
     let _asked: Vec<_> =
         (1..=200).map(|n| greedy.begin("GET", &format!("/v1/documents/{id}/pages/{n}?width=2000"), "")).collect();
-    let drawn = || stored(&server).into_iter().filter(|key| key.ends_with("/2000.jpg")).count();
-    until("the first is drawn", || drawn() > 0);
+    let drawn = || cached(&server).len();
+    until("the first is drawn", || drawn() > 1);
     assert_eq!(admin.file(&id, "pages/1?width=50").status, 200);
     assert!(drawn() < 190);
 }

@@ -134,12 +134,14 @@ fn kills_during_uploads_conversions_and_saving_lose_no_file_and_leave_nothing_el
         assert!(admin.file(id, "pdf").body.starts_with("%PDF"));
     }
     let is_owned = |key: &String| {
-        let parts = ["original", "preview.pdf", "sizes.json", "pages/1/50.jpg"];
+        let parts = ["original", "preview.pdf", "sizes.json"];
         documents.iter().any(|id| parts.iter().any(|part| *key == format!("ns.default/{id}/{part}")))
     };
     until("no orphan is left", || stored(&server).iter().all(is_owned));
     documents.iter().for_each(|id| drop(admin.delete(&format!("/v1/documents/{id}")).expect(200)));
     until("no file is left", || {
-        stored(&server).is_empty() && files_under(&server.data().join("previews.tmp")).is_empty()
+        stored(&server).is_empty()
+            && cached(&server).is_empty()
+            && files_under(&server.data().join("previews.tmp")).is_empty()
     });
 }

@@ -106,10 +106,25 @@ fn files_under(folder: &Path) -> Vec<PathBuf> {
     files
 }
 
-/// The server's stored files, by their keys.
+/// The files in a place for them, by their keys. A namespace's generation, which it has on PostgreSQL, is left out.
+fn keys_in(folder: &Path) -> Vec<String> {
+    let key = |path: &PathBuf| {
+        let key = path.strip_prefix(folder).unwrap().display().to_string();
+        key.strip_prefix("ns.default.").map_or(key.clone(), |rest| format!("ns.default{}", &rest[16..]))
+    };
+    files_under(folder).iter().map(key).collect()
+}
+
 fn stored(server: &Server) -> Vec<String> {
-    let folder = server.data().join("files");
-    files_under(&folder).iter().map(|path| path.strip_prefix(&folder).unwrap().display().to_string()).collect()
+    keys_in(&server.data().join("files"))
+}
+
+fn cached(server: &Server) -> Vec<PathBuf> {
+    files_under(&server.data().join("pages.tmp"))
+}
+
+fn path_of_original(server: &Server, id: &str) -> PathBuf {
+    files_under(&server.data().join("files")).into_iter().find(|path| path.ends_with(format!("{id}/original"))).unwrap()
 }
 
 fn original(id: &str) -> String {

@@ -1,6 +1,10 @@
 //! No acknowledged file is lost, and no other stays.
 
-use std::{io::Write, net::TcpStream, os::unix::fs::PermissionsExt};
+use std::{
+    io::{Read, Write},
+    net::TcpStream,
+    os::unix::fs::PermissionsExt,
+};
 
 use super::*;
 
@@ -39,10 +43,7 @@ fn deleting_a_namespace_removes_its_files_and_nothing_else_in_the_folder() {
     tenant.upload("", "doomed");
     assert_eq!(files_under(folder.path()).len(), 3);
     admin.delete("/v1/namespaces/photos").expect(200);
-    assert_eq!(
-        files_under(folder.path()),
-        [original(&kept), "photos/own.jpg".into()].map(|key| folder.path().join(key))
-    );
+    assert_eq!(keys_in(folder.path()), [original(&kept), "photos/own.jpg".into()]);
     assert!(stored(&server).is_empty());
 }
 
@@ -66,19 +67,48 @@ fn a_new_folder_for_files_is_closed_to_other_users() {
 fn a_storage_that_fails_ends_the_conversion_and_the_next_start_tries_again() {
     let (mut server, admin) = paused(&[]);
     let [unfound, unstorable] = [(); 2].map(|()| admin.upload("", files::pdf(&["a"])));
-    let folder = server.data().join("files");
-    let (obstacle, moved) = (folder.join(original(&unstorable)).with_file_name("preview.pdf"), folder.join("moved"));
+    let obstacle = path_of_original(&server, &unstorable).with_file_name("preview.pdf");
+    let (missing, moved) = (path_of_original(&server, &unfound), server.data().join("moved"));
     fs::create_dir_all(obstacle.join("not empty")).unwrap();
-    fs::rename(folder.join(original(&unfound)), &moved).unwrap();
+    fs::rename(&missing, &moved).unwrap();
     admin.set_documents(json!({"paused": false, "max_attempts": 1}));
     for id in [&unfound, &unstorable] {
         assert_eq!(admin.ended_document(id)["error"]["code"], "storage");
     }
 
     fs::remove_dir_all(obstacle).unwrap();
-    fs::rename(moved, folder.join(original(&unfound))).unwrap();
+    fs::rename(moved, &missing).unwrap();
     server.restart();
     for id in [&unfound, &unstorable] {
         until("it is ready", || server.admin().document(id)["state"] == "ready");
     }
+}
+
+#[test]
+fn revoking_a_token_ends_its_upload_and_its_download() {
+    const BYTES: usize = 48 << 20;
+    let (server, admin) = paused(&[]);
+    let (large, token) = (admin.upload("", vec![7; BYTES]), admin.issue("ada", &["documents/*:manage"]));
+    let begin = |line: &str, rest: &str| {
+        let mut stream = TcpStream::connect(server.address()).unwrap();
+        stream.set_read_timeout(Some(PATIENCE)).unwrap();
+        write!(stream, "{line} HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {}\r\n{rest}\r\n", text(&token["token"]))
+            .unwrap();
+        stream
+    };
+    let mut download = begin(&format!("GET /v1/documents/{large}/original"), "Connection: close\r\n");
+    let mut start = [0; 12];
+    download.read_exact(&mut start).unwrap();
+    assert_eq!(&start, b"HTTP/1.1 200");
+    let mut upload = begin("POST /v1/documents?group=g", "Content-Length: 4000000\r\n");
+    upload.write_all(&pattern(500_000)).unwrap();
+    until("a part is stored", || stored(&server).iter().any(|key| key.starts_with("staging/")));
+
+    admin.delete(&format!("/v1/tokens/{}", id(&token))).expect(200);
+    upload.write_all(b"more").unwrap();
+    upload.read_exact(&mut start).unwrap();
+    assert_eq!(&start, b"HTTP/1.1 401");
+    let mut rest = Vec::new();
+    let _ = download.read_to_end(&mut rest);
+    assert!(rest.len() < BYTES);
 }

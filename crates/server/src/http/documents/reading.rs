@@ -11,10 +11,14 @@ use futures_util::TryStreamExt;
 use http::{HeaderValue, StatusCode, header::*};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::range::{Asked, Conditions};
+use super::{
+    range::{Asked, Conditions},
+    while_valid,
+};
 use crate::{
     documents::{Content, unreadable},
-    files::{Key, Part},
+    engine::Engine,
+    files::{self, Chunks, Key, Part},
     http::{
         Admitted, App,
         answer::{self, Response},
@@ -80,7 +84,7 @@ pub fn handle<C: Download>(request: &Admitted<'_>) -> Result<Answering, Problem>
             answer::empty(StatusCode::NOT_MODIFIED)
         } else {
             let source = if document.ready_at.is_some() { Part::Pdf } else { Part::FirstPdf };
-            let (documents, key) = (&app.namespaces.documents, Key::new(&engine.name, id, part));
+            let (documents, key) = (&app.namespaces.documents, Key::new(engine.home(), id, part));
             // The slot is kept until what was made has its room, so that no reader can pile up answers unread.
             let (_slot, content) = match documents.stored(&key).await? {
                 Some(content) => (None, content),
@@ -89,7 +93,7 @@ pub fn handle<C: Download>(request: &Admitted<'_>) -> Result<Answering, Problem>
                     (Some(slot), documents.fresh(&engine, key, source).await?)
                 }
             };
-            send(&app, &credential, content, media_type(part), |size| conditions.asked(&tag, size)).await?
+            send(&app, &engine, &credential, content, media_type(part), |size| conditions.asked(&tag, size)).await?
         };
         if response.status() != StatusCode::RANGE_NOT_SATISFIABLE {
             label(&mut response, &document, part, &tag);
@@ -119,13 +123,14 @@ fn media_type(part: Part) -> &'static str {
 
 async fn send(
     app: &App,
+    engine: &Arc<Engine>,
     credential: &Credential,
     content: Content,
     media_type: &'static str,
     asked: impl FnOnce(u64) -> Asked,
 ) -> Result<Response, Problem> {
     let size = match &content {
-        Content::Stored { size, .. } => *size,
+        Content::Stored { size, .. } | Content::Cached { size, .. } => *size,
         Content::Made(bytes) => bytes.len() as u64,
     };
     let range = match asked(size) {
@@ -138,12 +143,18 @@ async fn send(
             return Ok(response);
         }
     };
+    let streamed = |(length, chunks): (u64, Chunks)| {
+        let mut response = answer::streamed(media_type, while_valid(chunks.map_err(unreadable), engine, *credential));
+        response.headers_mut().insert(CONTENT_LENGTH, length.into());
+        response
+    };
     let mut response = match content {
         Content::Stored { key, .. } => {
-            let (length, chunks) = app.namespaces.documents.files.get(&key, range.clone()).await.map_err(unreadable)?;
-            let mut response = answer::streamed(media_type, chunks.map_err(unreadable));
-            response.headers_mut().insert(CONTENT_LENGTH, length.into());
-            response
+            streamed(app.namespaces.documents.files.get(&key, range.clone()).await.map_err(unreadable)?)
+        }
+        Content::Cached { file, .. } => {
+            let range = range.clone().unwrap_or(0..size);
+            streamed((range.end - range.start, files::read_range(file, range).map_err(unreadable)?))
         }
         Content::Made(bytes) => {
             let wanted = range.as_ref().map_or(&bytes[..], |range| &bytes[range.start as usize..range.end as usize]);

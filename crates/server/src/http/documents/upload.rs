@@ -8,13 +8,14 @@ use anteroom_api::{
     parse,
 };
 use anteroom_core::{AbandonUpload, AddDocument, BeginUpload, Credential, IdempotencyKey, Request};
-use futures_util::{TryFutureExt, TryStreamExt};
+use futures_util::{StreamExt, TryFutureExt, TryStreamExt};
 use http::request::Parts;
 use hyper::body::Body as _;
 
 use super::{
     form,
     receiving::{self, Receiving},
+    while_valid,
 };
 use crate::{
     engine::Engine,
@@ -79,9 +80,9 @@ pub async fn handle(
     let id = reservation.id;
 
     let memory = app.uploads.room.take(&credential, CONNECTION_BYTES + documents.files.writer_bytes()).await;
-    let writer = documents.files.writer(&Key::new(&engine.name, id, Part::Original));
+    let writer = documents.files.writer(&Key::new(engine.home(), id, Part::Original));
     let mut file = Receiving::new(writer, max_bytes, announced, documents, engine)?;
-    let mut chunks = receiving::chunks(body, line);
+    let mut chunks = while_valid(receiving::chunks(body, line), engine, credential).boxed();
     let upload = match boundary {
         Some(boundary) => form::read(chunks, boundary, query, &mut file).await?,
         None => {
