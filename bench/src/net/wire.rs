@@ -3,9 +3,10 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
+use tokio::time::{Instant, Interval, MissedTickBehavior, interval_at};
 
 const PATIENCE: Duration = Duration::from_secs(120);
 const READ_ROOM: usize = 4096;
@@ -16,13 +17,17 @@ pub struct Wire {
     pub out: Vec<u8>,
     input: Vec<u8>,
     consumed: usize,
+    /// Ticks on its own, since setting a timer for each read would take CPU time from the server.
+    watch: Interval,
 }
 
 impl Wire {
     pub async fn connect(address: SocketAddr) -> Result<Self> {
         let stream = TcpStream::connect(address).await.with_context(|| format!("cannot connect to {address}"))?;
         stream.set_nodelay(true)?;
-        Ok(Self { stream, out: Vec::new(), input: Vec::new(), consumed: 0 })
+        let mut watch = interval_at(Instant::now() + PATIENCE, PATIENCE);
+        watch.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        Ok(Self { stream, out: Vec::new(), input: Vec::new(), consumed: 0, watch })
     }
 
     pub async fn flush(&mut self) -> Result<()> {
@@ -40,9 +45,17 @@ impl Wire {
         self.input.drain(..self.consumed);
         self.consumed = 0;
         self.input.reserve(READ_ROOM);
-        let read = tokio::time::timeout(PATIENCE, self.stream.read_buf(&mut self.input)).await;
-        ensure!(read.context("the server stopped answering")?? > 0, "the server closed the connection");
-        Ok(())
+        for _ in 0..2 {
+            tokio::select! {
+                biased;
+                read = self.stream.read_buf(&mut self.input) => {
+                    ensure!(read? > 0, "the server closed the connection");
+                    return Ok(());
+                }
+                _ = self.watch.tick() => {}
+            }
+        }
+        bail!("the server stopped answering")
     }
 
     pub async fn take(&mut self, length: usize) -> Result<&[u8]> {
