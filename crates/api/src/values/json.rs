@@ -17,13 +17,12 @@ stored_as_text!(Json);
 impl Json {
     /// Serializes `value`.
     pub fn of(value: &(impl Serialize + ?Sized)) -> serde_json::Result<Self> {
-        let raw = serde_json::value::to_raw_value(value)?;
-        Ok(Self((raw.get() != "null").then_some(raw)))
+        serde_json::value::to_raw_value(value).map(Self::from)
     }
 
     /// Takes text that must be one JSON value.
     pub fn from_string(text: String) -> serde_json::Result<Self> {
-        RawValue::from_string(text).map(|raw| Self((raw.get() != "null").then_some(raw)))
+        RawValue::from_string(text).map(Self::from)
     }
 
     /// Deserializes the value.
@@ -58,6 +57,12 @@ impl Json {
             }
             depth > limit
         })
+    }
+}
+
+impl From<Box<RawValue>> for Json {
+    fn from(raw: Box<RawValue>) -> Self {
+        Self((raw.get() != "null").then_some(raw))
     }
 }
 

@@ -104,7 +104,7 @@ impl Step {
 
     /// Puts a payload in the log. It stays there for as long as a record lists it among its blobs.
     pub fn keep(&mut self, value: &Json) -> Blob {
-        if value.is_null() { Blob::NULL } else { self.journal.payloads.append(value.as_str().as_bytes()) }
+        self.journal.payloads.append(value)
     }
 
     /// Refuses new work on a full server. Work that was accepted never asks.

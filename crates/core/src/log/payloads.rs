@@ -12,6 +12,7 @@ use std::{
 
 use anteroom_api::Json;
 use minicbor::{Decode, Encode};
+use serde_json::value::RawValue;
 
 use super::Usage;
 use crate::base::Sorted;
@@ -68,7 +69,10 @@ impl Blob {
 
     /// The payload, if these are its bytes.
     pub(crate) fn verify(self, bytes: Vec<u8>) -> Option<Json> {
-        (crc32fast::hash(&bytes) == self.checksum).then(|| Json::from_string(String::from_utf8(bytes).ok()?).ok())?
+        let text = String::from_utf8(bytes).ok().filter(|text| crc32fast::hash(text.as_bytes()) == self.checksum)?;
+        #[expect(unsafe_code, reason = "parsing each payload a second time costs more than reading it")]
+        // SAFETY: a checksum is only ever taken of the text of a `Json`, which is one value with nothing around it.
+        Some(unsafe { RawValue::from_string_unchecked(text) }.into())
     }
 }
 
@@ -106,9 +110,18 @@ impl Payloads {
         Pin(Arc::clone(&self.era))
     }
 
-    pub fn append(&mut self, bytes: &[u8]) -> Blob {
+    pub fn append(&mut self, value: &Json) -> Blob {
+        if value.is_null() {
+            return Blob::NULL;
+        }
+        let bytes = value.as_str().as_bytes();
         let (len, checksum) = Blob::digest_of(bytes);
         Blob { at: self.write(bytes), len, checksum }
+    }
+
+    /// A payload that never passes its check.
+    pub fn append_lost(&mut self) -> Blob {
+        Blob { at: self.write(b"?"), len: 1, checksum: !crc32fast::hash(b"?") }
     }
 
     /// Copies a live payload to the end of the stream. The checksum goes with it, so damage is never made good.

@@ -45,11 +45,11 @@ impl Importer {
         State::read_line(&line, self)
     }
 
-    /// A payload that was lost stays lost: it is stored as something that is no JSON.
+    /// A payload that was lost stays lost.
     pub(super) fn keep(&mut self, payload: Option<&Json>) -> Blob {
         match payload {
-            Some(payload) if payload.is_null() => Blob::NULL,
-            _ => self.payloads.append(payload.map_or("?", Json::as_str).as_bytes()),
+            Some(payload) => self.payloads.append(payload),
+            None => self.payloads.append_lost(),
         }
     }
 

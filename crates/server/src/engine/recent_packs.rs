@@ -48,10 +48,17 @@ impl RecentPacks {
 
     pub fn read(&self, load: u64, blobs: impl Iterator<Item = Blob>) -> Vec<Option<Vec<u8>>> {
         let inner = self.inner.read();
+        // Neighbours mostly share a pack.
+        let mut last = None;
         let find = |blob: Blob| {
             let range = blob.range();
-            let ((_, start), pack) = inner.packs.range((load, 0)..=(load, range.start)).next_back()?;
-            pack.get((range.start - start) as usize..(range.end - start) as usize).map(<[u8]>::to_vec)
+            let part = |(&(_, start), pack): (&Key, &Bytes)| {
+                pack.get(range.start.checked_sub(start)? as usize..(range.end - start) as usize).map(<[u8]>::to_vec)
+            };
+            last.and_then(part).or_else(|| {
+                last = inner.packs.range((load, 0)..=(load, range.start)).next_back();
+                last.and_then(part)
+            })
         };
         blobs.map(find).collect()
     }
