@@ -65,7 +65,7 @@ impl Core {
                 self.waiters.open(call, &caller, until, &mut self.state, &mut self.step)
             }
             Err(problem) => {
-                self.step.journal.answer(reply, Err(problem));
+                self.step.journal.answer(reply, Err(problem), false);
                 None
             }
         };

@@ -47,6 +47,11 @@ macro_rules! tables {
                 [$(&mut self.$table),+]
             }
 
+            /// How many records there are, and about how much memory they take.
+            pub fn size(&self) -> (usize, usize) {
+                ([$(self.$table.len()),+].iter().sum(), [$(self.$table.weight()),+].iter().sum())
+            }
+
             pub fn on_deadline(&mut self, kind: Kind, id: Id, step: &mut Step) {
                 $(if kind.0 == $number { <$record>::on_deadline(self, id, step) })+
             }
@@ -118,11 +123,6 @@ tables! {
 }
 
 impl State {
-    /// How many records there are, and about how much memory they take.
-    pub fn size(&mut self) -> (usize, usize) {
-        self.tables().iter().fold((0, 0), |(records, bytes), table| (records + table.len(), bytes + table.weight()))
-    }
-
     /// Keeps records from being trimmed, or lets them go again.
     pub fn pin(&mut self, kind: Kind, ids: &[Id], pinned: bool, step: &mut Step) {
         let table = self.table(kind).expect("pinned records have a known kind");

@@ -4,6 +4,7 @@ use std::{borrow::Borrow, fmt, ops::Deref, str::FromStr};
 
 use arcstr::ArcStr;
 use minicbor::{Decode, Decoder, Encode, Encoder, decode, encode};
+use smol_str::SmolStr;
 
 use super::text::{quoted, stored_as_text, text_value};
 use crate::Param;
@@ -11,10 +12,10 @@ use crate::Param;
 const MAX_BYTES: usize = 200;
 
 macro_rules! shared_text {
-    ($(#[$doc:meta])* $type:ident, $check:ident) => {
+    ($(#[$doc:meta])* $type:ident($text:ty), $check:ident) => {
         $(#[$doc])*
         #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub struct $type(ArcStr);
+        pub struct $type($text);
 
         impl FromStr for $type {
             type Err = String;
@@ -60,7 +61,9 @@ macro_rules! shared_text {
 
 shared_text! {
     /// The name of a queue, mailbox, pool, resource or namespace. Cheap to clone.
-    Name, check_name
+    ///
+    /// A short one has nothing on the heap, since it is hashed and compared many times in each call.
+    Name(SmolStr), check_name
 }
 text_value!(Name, "a name of 1 to 200 bytes without control characters or `*`, and not `me`, `.` or `..`", {
     "minLength": 1, "maxLength": 200, "pattern": "^[^*\\x00-\\x1f\\x7f-\\x9f]+$"
@@ -68,8 +71,8 @@ text_value!(Name, "a name of 1 to 200 bytes without control characters or `*`, a
 impl Param for Name {}
 
 shared_text! {
-    /// A user, group or key: text that is only ever compared. Cheap to clone.
-    Tag, check_tag
+    /// A user, group or key: text that is only ever compared. Cheap to clone, and one word in size.
+    Tag(ArcStr), check_tag
 }
 text_value!(Tag, "1 to 200 bytes without control characters", {
     "minLength": 1, "maxLength": 200, "pattern": "^[^\\x00-\\x1f\\x7f-\\x9f]+$"
@@ -77,7 +80,7 @@ text_value!(Tag, "1 to 200 bytes without control characters", {
 
 impl From<Name> for Tag {
     fn from(name: Name) -> Self {
-        Self(name.0)
+        Self(name.0.as_str().into())
     }
 }
 
@@ -117,7 +120,8 @@ impl Pattern {
     pub fn matches(&self, name: &str) -> bool {
         match self {
             Self::Exact(own) => **own == *name,
-            Self::Prefix(prefix) => name.starts_with(prefix.as_str()),
+            // An empty string points nowhere, and comparing with it stalls processors that use masked loads.
+            Self::Prefix(prefix) => prefix.is_empty() || name.starts_with(prefix.as_str()),
         }
     }
 

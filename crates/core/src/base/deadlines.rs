@@ -2,7 +2,7 @@
 
 use anteroom_api::{Id, Timestamp};
 
-use super::{Kind, Map, Sorted, Steady, clock::Clock, waiters::WaitId};
+use super::{Fronted, Kind, Map, Steady, clock::Clock, waiters::WaitId};
 use crate::subject::Subject;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,7 +12,7 @@ pub enum Due {
 }
 
 /// Whose deadline it is.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug)]
 pub enum Alarm {
     Record(Kind, Id),
     Subject(Subject),
@@ -33,16 +33,20 @@ impl Alarms {
     }
 }
 
-#[derive(Default)]
-pub struct Deadlines {
-    wall: Sorted<(i64, Alarm)>,
-    steady: Sorted<(i64, Alarm)>,
-    /// A record's deadline is derived from its fields, but a subject's has to be remembered.
-    subjects: Map<Subject, Alarms>,
+/// The deadlines of one sort of alarm. Those of a sort mostly come and go in order, which a tree serves best.
+struct Sort<A> {
+    wall: Fronted<(i64, A)>,
+    steady: Fronted<(i64, A)>,
 }
 
-impl Deadlines {
-    pub fn shift(&mut self, alarm: Alarm, from: Option<Due>, to: Option<Due>) {
+impl<A> Default for Sort<A> {
+    fn default() -> Self {
+        Self { wall: Fronted::default(), steady: Fronted::default() }
+    }
+}
+
+impl<A: Ord + Clone> Sort<A> {
+    fn shift(&mut self, alarm: &A, from: Option<Due>, to: Option<Due>) {
         if from == to {
             return;
         }
@@ -55,46 +59,84 @@ impl Deadlines {
         }
     }
 
+    fn first(&self, on_wall: bool) -> i64 {
+        (if on_wall { &self.wall } else { &self.steady }).first().map_or(NEVER, |(millis, _)| *millis)
+    }
+
+    /// Takes out the first alarm on a clock, if it is for this moment.
+    fn pop(&mut self, on_wall: bool, millis: i64) -> Option<A> {
+        let index = if on_wall { &mut self.wall } else { &mut self.steady };
+        if index.first()?.0 == millis { index.pop_first().map(|(_, alarm)| alarm) } else { None }
+    }
+}
+
+const NEVER: i64 = i64::MAX;
+
+#[derive(Default)]
+pub struct Deadlines {
+    records: Sort<(Kind, Id)>,
+    subjects: Sort<Subject>,
+    waiters: Sort<WaitId>,
+    /// A record's deadline is derived from its fields, but a subject's has to be remembered.
+    armed: Map<Subject, Alarms>,
+}
+
+impl Deadlines {
+    #[inline]
+    pub fn shift(&mut self, alarm: Alarm, from: Option<Due>, to: Option<Due>) {
+        match alarm {
+            Alarm::Record(kind, id) => self.records.shift(&(kind, id), from, to),
+            Alarm::Subject(subject) => self.subjects.shift(&subject, from, to),
+            Alarm::Waiter(waiter) => self.waiters.shift(&waiter, from, to),
+        }
+    }
+
     pub fn arm(&mut self, subject: &Subject, alarms: Alarms) {
-        let old = self.subjects.get(subject).copied().unwrap_or_default();
+        let old = self.armed.get(subject).copied().unwrap_or_default();
         if old == alarms {
             return;
         }
         if alarms == Alarms::default() {
-            self.subjects.remove(subject);
+            self.armed.remove(subject);
         } else {
-            self.subjects.insert(subject.clone(), alarms);
+            self.armed.insert(subject.clone(), alarms);
         }
-        self.shift(Alarm::Subject(subject.clone()), old.wall.map(Due::Wall), alarms.wall.map(Due::Wall));
-        self.shift(Alarm::Subject(subject.clone()), old.steady.map(Due::Steady), alarms.steady.map(Due::Steady));
+        self.subjects.shift(subject, old.wall.map(Due::Wall), alarms.wall.map(Due::Wall));
+        self.subjects.shift(subject, old.steady.map(Due::Steady), alarms.steady.map(Due::Steady));
     }
 
     /// Takes out the alarm that has been due for longest.
     pub fn pop_due(&mut self, clock: &Clock) -> Option<Alarm> {
         let (on_wall, _) = self.soonest(clock).filter(|(_, micros)| *micros <= 0)?;
-        let index = if on_wall { &mut self.wall } else { &mut self.steady };
-        let entry = index.first_key()?.clone();
-        index.remove(&entry);
-        if let Alarm::Subject(subject) = &entry.1 {
-            self.arm(subject, Alarms::default());
+        let millis = self.first(on_wall);
+        if let Some((kind, id)) = self.records.pop(on_wall, millis) {
+            return Some(Alarm::Record(kind, id));
         }
-        Some(entry.1)
+        if let Some(subject) = self.subjects.pop(on_wall, millis) {
+            self.arm(&subject, Alarms::default());
+            return Some(Alarm::Subject(subject));
+        }
+        self.waiters.pop(on_wall, millis).map(Alarm::Waiter)
+    }
+
+    fn first(&self, on_wall: bool) -> i64 {
+        self.records.first(on_wall).min(self.subjects.first(on_wall)).min(self.waiters.first(on_wall))
     }
 
     /// Microseconds until the next alarm, which are negative once it is due.
     pub fn next(&self, clock: &Clock) -> Option<i64> {
         // Nothing tells us of a step of the wall clock, so a due time is looked at once a second.
-        let cap = if self.wall.is_empty() { i64::MAX } else { 1_000_000 };
+        let cap = if self.first(true) == NEVER { i64::MAX } else { 1_000_000 };
         self.soonest(clock).map(|(_, micros)| micros.min(cap))
     }
 
     /// Microseconds until the next alarm, and whether it is on the wall clock.
     pub fn soonest(&self, clock: &Clock) -> Option<(bool, i64)> {
-        let until = |index: &Sorted<(i64, Alarm)>, now: i64| {
-            index.first_key().map(|(millis, _)| millis.saturating_mul(1000).saturating_sub(now))
+        let until = |on_wall, now: i64| {
+            let millis = Some(self.first(on_wall)).filter(|millis| *millis != NEVER)?;
+            Some((on_wall, millis.saturating_mul(1000).saturating_sub(now)))
         };
-        let wall = until(&self.wall, clock.wall_micros()).map(|micros| (true, micros));
-        let steady = until(&self.steady, clock.steady_micros()).map(|micros| (false, micros));
+        let (wall, steady) = (until(true, clock.wall_micros()), until(false, clock.steady_micros()));
         wall.into_iter().chain(steady).min_by_key(|(_, micros)| *micros)
     }
 }

@@ -2,7 +2,7 @@
 
 use anteroom_api::{Duration, Id};
 
-use super::{Map, STEP_RECORDS, Sorted, Steady, Step, table::AnyTable};
+use super::{Fronted, Map, STEP_RECORDS, Sorted, Steady, Step, table::AnyTable};
 use crate::subject::Subject;
 
 type Entry = (Steady, Id);
@@ -10,7 +10,7 @@ type Entry = (Steady, Id);
 /// The records of one kind that may be trimmed.
 #[derive(Default)]
 pub struct History {
-    shelves: Map<Subject, Sorted<Entry>>,
+    shelves: Map<Subject, Fronted<Entry>>,
     /// The first entry of each shelf.
     fronts: Sorted<Entry, Subject>,
     len: usize,
@@ -28,11 +28,11 @@ impl History {
             return;
         }
         let shelf = self.shelves.entry(subject.clone()).or_default();
-        let front = shelf.first_key().copied();
+        let front = shelf.first().copied();
         self.len -= shelf.len();
         shelf.set((retired_at, id), member);
         self.len += shelf.len();
-        let new_front = shelf.first_key().copied();
+        let new_front = shelf.first().copied();
         if new_front == front {
             return;
         }
@@ -63,7 +63,7 @@ impl History {
 
     /// The oldest record of a subject, with the time at which it has been kept for `keep`.
     fn next(&self, subject: &Subject, keep: Duration) -> Option<Entry> {
-        self.shelves.get(subject)?.first_key().map(|(retired_at, id)| (*retired_at + keep, *id))
+        self.shelves.get(subject)?.first().map(|(retired_at, id)| (*retired_at + keep, *id))
     }
 }
 

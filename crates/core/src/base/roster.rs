@@ -2,14 +2,14 @@
 
 use anteroom_api::Id;
 
-use super::Sorted;
+use super::{Fronted, Sorted};
 
 /// States are numbered below `STATES`, as an enum's variants are.
-pub struct Roster<const STATES: usize>([Sorted<Id>; STATES]);
+pub struct Roster<const STATES: usize>([Fronted<Id>; STATES]);
 
 impl<const STATES: usize> Default for Roster<STATES> {
     fn default() -> Self {
-        Self(std::array::from_fn(|_| Sorted::default()))
+        Self(std::array::from_fn(|_| Fronted::default()))
     }
 }
 
@@ -23,7 +23,7 @@ impl<const STATES: usize> Roster<STATES> {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.iter().all(Sorted::is_empty)
+        self.0.iter().all(Fronted::is_empty)
     }
 
     /// Like [`Self::ids`], downwards from below `before`.
@@ -44,10 +44,11 @@ impl<const STATES: usize> Roster<STATES> {
         wanted: F,
         after: Option<Id>,
     ) -> impl Iterator<Item = Id> + use<'_, STATES, F> {
-        let mut states: [_; STATES] =
-            std::array::from_fn(|state| wanted(state).then(|| self.0[state].after(after.as_ref()).peekable()));
+        let mut states: [_; STATES] = std::array::from_fn(|state| {
+            (wanted(state) && !self.0[state].is_empty()).then(|| self.0[state].after(after.as_ref()).peekable())
+        });
         std::iter::from_fn(move || {
-            let heads = states.iter_mut().flatten().filter_map(|ids| Some((*ids.peek()?.0, ids)));
+            let heads = states.iter_mut().flatten().filter_map(|ids| Some((**ids.peek()?, ids)));
             let (id, ids) = heads.min_by_key(|(id, _)| *id)?;
             ids.next();
             Some(id)

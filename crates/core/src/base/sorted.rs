@@ -43,6 +43,11 @@ impl<K: Ord + Clone> Sorted<K> {
     pub fn set(&mut self, key: K, member: bool) {
         self.put(key, member.then_some(()));
     }
+
+    pub fn pop_first(&mut self) -> Option<K> {
+        let key = self.first_key()?.clone();
+        self.remove(&key).map(|()| key)
+    }
 }
 
 impl<K: Ord + Clone, V> Sorted<K, V> {
@@ -124,8 +129,25 @@ impl<K: Ord + Clone, V> Sorted<K, V> {
         Some(value)
     }
 
+    /// Moves the value of `old`, which must be there, to the key `new`.
+    pub fn rekey(&mut self, old: &K, new: K) {
+        if let Some(Node::Leaf { keys, .. }) = self.root.as_deref_mut()
+            && let [only] = &mut keys[..]
+        {
+            *only = new;
+        } else {
+            let value = self.remove(old).expect("only a key that is there is moved");
+            self.insert(new, value);
+        }
+    }
+
+    /// The root, unless it is empty. Its length is at hand, and it may not be in the processor's cache.
+    fn filled_root(&self) -> Option<&Node<K, V>> {
+        self.root.as_deref().filter(|_| self.len > 0)
+    }
+
     pub fn first(&self) -> Option<(&K, &V)> {
-        let mut node = self.root.as_deref()?;
+        let mut node = self.filled_root()?;
         loop {
             match node {
                 Node::Leaf { keys, values } => return keys.first().zip(values.front()),
@@ -158,7 +180,7 @@ impl<K: Ord + Clone, V> Sorted<K, V> {
 
     /// The entries from the first key that `skip` does not hold for. It must hold for a lower part of the key order.
     pub fn skipping(&self, skip: impl Fn(&K) -> bool) -> Iter<'_, K, V> {
-        Iter { tree: self, at: self.root.as_deref().and_then(|root| root.seek(&skip)) }
+        Iter { tree: self, at: self.filled_root().and_then(|root| root.seek(&skip)) }
     }
 
     /// Visits the next few entries above `key`: those that share a leaf. Returns the last, or `None` at the end.
@@ -185,10 +207,12 @@ impl<K: Ord + Clone, V> Sorted<K, V> {
     }
 }
 
-/// Most keys in use are the newest, so the last child is tried first.
+/// Most keys in use are the newest or the oldest, so the children at the ends are tried first.
 fn child_for<K: Ord>(bounds: &[K], key: &K) -> usize {
     if bounds.last().is_none_or(|last| last <= key) {
         bounds.len()
+    } else if *key < bounds[0] {
+        0
     } else {
         bounds.partition_point(|bound| bound <= key)
     }

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use anteroom_api::{Id, Name};
 
-use super::{Map, Sorted, waiters::WaitId};
+use super::{Fronted, Map, waiters::WaitId};
 use crate::subject::Subject;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -30,25 +30,33 @@ impl Topic {
 
 #[derive(Default)]
 pub struct Topics {
-    waiters: Map<Topic, Sorted<WaitId>>,
+    waiters: Map<Topic, Fronted<WaitId>>,
+    /// How many wait on a record. Every change wakes its record, and mostly nobody does.
+    on_records: usize,
     woken: VecDeque<Topic>,
 }
 
 impl Topics {
     pub fn set(&mut self, topic: &Topic, waiter: WaitId, member: bool) {
         let waiters = self.waiters.entry(topic.clone()).or_default();
+        let before = waiters.len();
         waiters.set(waiter, member);
+        if let Topic::Record(_) = topic {
+            self.on_records = self.on_records + waiters.len() - before;
+        }
         if waiters.is_empty() {
             self.waiters.remove(topic);
         }
     }
 
     pub fn count(&self, topic: &Topic) -> usize {
-        self.waiters.get(topic).map_or(0, Sorted::len)
+        self.waiters.get(topic).map_or(0, Fronted::len)
     }
 
+    #[inline]
     pub fn wake(&mut self, topic: Topic) {
-        if self.waiters.contains_key(&topic) && self.woken.back() != Some(&topic) {
+        let may_be_awaited = self.on_records > 0 || !matches!(topic, Topic::Record(_));
+        if may_be_awaited && self.waiters.contains_key(&topic) && self.woken.back() != Some(&topic) {
             self.woken.push_back(topic);
         }
     }
@@ -59,6 +67,6 @@ impl Topics {
 
     /// The waiter that came next after `previous`, or first of all.
     pub fn waiter_after(&self, topic: &Topic, previous: Option<WaitId>) -> Option<WaitId> {
-        self.waiters.get(topic)?.after(previous.as_ref()).next().map(|(waiter, ())| *waiter)
+        self.waiters.get(topic)?.after(previous.as_ref()).next().copied()
     }
 }

@@ -34,14 +34,14 @@ impl<O: Op, R: Reply<O::Output>> Open<O, R> {
         look
     }
 
-    fn answer(mut self, outcome: Result<Draft<O::Output>>, state: &mut State, step: &mut Step) {
+    fn answer(mut self, outcome: Result<Draft<O::Output>>, had_parked: bool, state: &mut State, step: &mut Step) {
         self.op.leave(&self.ran, state, step);
         let outcome = outcome.map(|mut draft| {
             draft.created = self.ran.created;
             draft.pin(|| step.journal.payloads.pin());
             draft
         });
-        step.journal.answer(self.reply, outcome);
+        step.journal.answer(self.reply, outcome, had_parked);
     }
 
     fn pin(&self, pinned: bool, state: &mut State, step: &mut Step) {
@@ -76,7 +76,7 @@ impl<O: Op, R: Reply<O::Output>> Parked for Open<O, R> {
             Err(problem) => Err(problem),
         };
         self.pin(false, state, step);
-        self.answer(outcome, state, step);
+        self.answer(outcome, true, state, step);
         None
     }
 
@@ -146,7 +146,7 @@ impl Waiters {
                 return Some(id);
             }
         };
-        call.answer(outcome, state, step);
+        call.answer(outcome, false, state, step);
         None
     }
 

@@ -43,6 +43,9 @@ pub struct Journal {
     stored_skew_micros: i64,
     changes: Vec<u8>,
     answers: Vec<Answer>,
+    /// Those of calls that had parked. They go out last: the others' callers are in mid-stride, and their next calls can
+    /// then be stored while these are written.
+    late_answers: Vec<Answer>,
     sealed: Vec<Batch>,
 }
 
@@ -59,6 +62,7 @@ impl Journal {
             stored_skew_micros: 0,
             changes: vec![0; HEADER_BYTES],
             answers: Vec::new(),
+            late_answers: Vec::new(),
             sealed: Vec::new(),
         }
     }
@@ -86,8 +90,9 @@ impl Journal {
         self.spans.release(stored);
     }
 
-    pub fn answer<A: Send + 'static>(&mut self, reply: impl Reply<A>, outcome: Result<Draft<A>>) {
-        self.answers.push(Box::new(move || reply(outcome)));
+    pub fn answer<A: Send + 'static>(&mut self, reply: impl Reply<A>, outcome: Result<Draft<A>>, had_parked: bool) {
+        let answers = if had_parked { &mut self.late_answers } else { &mut self.answers };
+        answers.push(Box::new(move || reply(outcome)));
     }
 
     /// A count of everything appended, by which the cleaner paces itself.
@@ -111,11 +116,11 @@ impl Journal {
     }
 
     pub fn has_answers(&self) -> bool {
-        !self.answers.is_empty()
+        self.gathered_answers() > 0
     }
 
     pub fn gathered_answers(&self) -> usize {
-        self.answers.len()
+        self.answers.len() + self.late_answers.len()
     }
 
     pub fn gathered_bytes(&self) -> usize {
@@ -132,6 +137,7 @@ impl Journal {
 
     /// The answers gathered so far. Only right to send at once if nothing waits to be stored.
     pub fn take_answers(&mut self) -> Vec<Answer> {
+        self.answers.append(&mut self.late_answers);
         mem::take(&mut self.answers)
     }
 
@@ -140,7 +146,8 @@ impl Journal {
             let batch = self.seal();
             self.sealed.push(batch);
         } else if self.has_answers() {
-            self.sealed.push(Batch { answers: mem::take(&mut self.answers), ..Batch::default() });
+            let answers = self.take_answers();
+            self.sealed.push(Batch { answers, ..Batch::default() });
         }
         mem::take(&mut self.sealed)
     }
@@ -158,6 +165,23 @@ impl Journal {
         let cut_through = self.spans.cut(4 * COMMIT_BYTES as u64);
         self.spans.end_commit(self.seq, changes.len());
         let (packs, drop_packs) = (self.payloads.take_packs(), self.payloads.take_dropped());
-        Batch { changes, packs, cut_through, drop_packs, answers: mem::take(&mut self.answers) }
+        Batch { changes, packs, cut_through, drop_packs, answers: self.take_answers() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn calls_that_had_parked_are_answered_after_the_others_of_their_commit() {
+        let (mut journal, (sender, order)) = (Journal::new(0), std::sync::mpsc::channel());
+        for (number, had_parked) in [true, false, true, false].into_iter().enumerate() {
+            let sender = sender.clone();
+            journal.answer(move |_| sender.send(number).unwrap(), Ok(().into()), had_parked);
+        }
+        journal.take().into_iter().flat_map(|batch| batch.answers).for_each(|answer| answer());
+        assert_eq!(order.try_iter().collect::<Vec<_>>(), [1, 3, 0, 2]);
+        assert!(!journal.has_answers());
     }
 }

@@ -110,9 +110,11 @@ impl Level {
     pub fn set(&mut self, group: &Group, part: Part, member: bool, now: i64) -> (usize, usize) {
         let lane = self.lanes.entry(group.clone()).or_default();
         let offered_before = lane.line.len();
-        if offered_before > 0 {
-            self.turns.0.remove(&lane.turn());
-        }
+        let mut listed = (offered_before > 0).then(|| lane.turn());
+        let mut least_of_others = |turns: &mut Turns| {
+            listed.take().inspect(|turn| drop(turns.0.remove(turn)));
+            turns.least_service(now)
+        };
         let mut service = lane.turn().service(now);
         let is_still_here = lane.running > 0 || now - lane.active_at < REST_MICROS;
         lane.active_at = now;
@@ -130,13 +132,13 @@ impl Level {
 
         if lane.ready > 0 && !lane.is_backlogged {
             // A new or returning group starts level with the least served: no head start, and no debt.
-            let start = self.turns.least_service(now).map_or(self.floor, |least| least.max(self.floor));
+            let start = least_of_others(&mut self.turns).map_or(self.floor, |least| least.max(self.floor));
             lane.is_new = !(is_still_here && lane.spell == self.spell && service > start);
             service = if lane.is_new { start } else { service };
             self.arrivals += 1;
             (lane.is_backlogged, lane.arrival, lane.owed) = (true, self.arrivals, 0);
         } else if (offered_before == 0) != lane.line.is_empty() {
-            let least = self.turns.least_service(now).unwrap_or(service);
+            let least = least_of_others(&mut self.turns).unwrap_or(service);
             if lane.line.is_empty() {
                 lane.owed = (least - service).max(0);
             } else {
@@ -145,8 +147,11 @@ impl Level {
         }
         lane.base = service - Service::from(lane.running) * Service::from(now);
 
-        if !lane.line.is_empty() {
-            self.turns.0.insert(lane.turn(), group.clone());
+        match (listed, lane.line.is_empty()) {
+            (Some(turn), false) => self.turns.0.rekey(&turn, lane.turn()),
+            (Some(turn), true) => drop(self.turns.0.remove(&turn)),
+            (None, false) => drop(self.turns.0.insert(lane.turn(), group.clone())),
+            (None, true) => {}
         }
         (lane.line.len(), lane.ready)
     }
@@ -180,12 +185,12 @@ impl Level {
 
     pub fn serve(&mut self, group: &Group, now: i64) {
         let lane = self.lanes.get_mut(group).expect("an offered job has its lane");
-        let group = self.turns.0.remove(&lane.turn()).expect("an offering lane has its turn");
+        let listed = lane.turn();
         // The smallest charge, so that groups take turns even when their jobs take no time.
         lane.base += 1;
         (lane.is_new, lane.spell) = (false, self.spell);
         self.floor = lane.turn().service(now);
-        self.turns.0.insert(lane.turn(), group);
+        self.turns.0.rekey(&listed, lane.turn());
     }
 
     /// About how many of this priority's offered jobs go before a ready one that has `held_back` before it anyway.
