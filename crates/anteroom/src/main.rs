@@ -4,8 +4,6 @@ mod apply;
 mod commands;
 mod connection;
 mod converters;
-#[cfg(target_os = "linux")]
-mod data_sync;
 mod demo;
 mod doctor;
 mod exit;
