@@ -86,6 +86,10 @@ fn snapshot(admin: &Client, routes: &[Route], objects: &Objects) -> Vec<(String,
         let mut answer = route.example(objects).send(admin).expect(200);
         // These follow the clock, or what happens in other namespaces.
         answer.as_object_mut().unwrap().remove("estimated_start");
+        answer.as_object_mut().unwrap().remove("waiting_for");
+        for item in answer.get_mut("items").and_then(Value::as_array_mut).into_iter().flatten() {
+            item.as_object_mut().unwrap().remove("waiting_for");
+        }
         if route.name == "GetMailbox" {
             answer["last_seen"].take();
         } else if route.name == "ListMailboxes" {
