@@ -58,7 +58,8 @@ pub fn timer_side<'a>(
 }
 
 fn describe(concurrency: usize, redis_settings: &[(&str, &str)]) -> Result<String> {
-    let package: Value = serde_json::from_slice(&std::fs::read(format!("{FOLDER}/node_modules/bullmq/package.json"))?)?;
+    let package = std::fs::read(format!("{FOLDER}/node_modules/bullmq/package.json"));
+    let package: Value = serde_json::from_slice(&package.context("BullMQ is missing; scripts/bench installs it")?)?;
     Ok(format!(
         "BullMQ {} in one Node process, {WORKERS} workers with `concurrency: {concurrency}`, and \
          `removeOnComplete`, on {}; the server's figures are Redis's alone",

@@ -27,6 +27,8 @@ const PERIODS: usize = 30;
 const DRIFT: f64 = 0.1;
 const TURNS_A_SECOND: usize = 100;
 const JOBS_PER_MESSAGE: usize = 5;
+/// A name is remembered for 30 days, so new ones would be growth by design.
+const SCHEDULE_NAMES: usize = 100;
 const LARGEST_BATCH: usize = 1000;
 
 pub async fn run(options: &Options) -> Result<()> {
@@ -35,14 +37,14 @@ pub async fn run(options: &Options) -> Result<()> {
     let messages = batch.div_ceil(JOBS_PER_MESSAGE);
     println!(
         "A server starts with {} finished jobs and as many ended messages, which is its limit, and {} distant timers. \
-         For {:?} it gets {} whole jobs a second in ever new groups, with some keys and order keys, and {} messages, \
+         For {} minutes it gets {} whole jobs a second in ever new groups, with some keys and order keys, and {} messages, \
          some to ever new mailboxes. Each second also brings 20 retried jobs, cancelled jobs, fired schedules and \
-         holds of a resource, mostly under idempotency keys, and one document. Schedules reuse 1,000 names, and tickets \
+         holds of a resource, mostly under idempotency keys, and one document. Schedules reuse {SCHEDULE_NAMES} names, and tickets \
          and passing mailboxes are kept for {:?}. The rate counts the whole jobs. p50 and p99 run from \
          when a batch of them was due until it is done, and CPU is per item of any kind.\n",
         count(history),
         count(timers),
-        options.churn_length(),
+        options.churn_length().as_secs_f64() / 60.0,
         count(batch * TURNS_A_SECOND),
         count(messages * TURNS_A_SECOND),
         2 * period,
@@ -259,10 +261,11 @@ impl Nouns {
     }
 
     async fn schedule(&self, turn: usize) -> Result<usize> {
-        let (name, target) = (format!("schedules/order-{}", turn % 1000), json!({"queue": "due"}));
+        let (name, target) = (format!("schedules/order-{}", turn % SCHEDULE_NAMES), json!({"queue": "due"}));
         self.call(Method::PUT, &name, json!({"target": target, "payload": turn, "delay": "1h"})).await?;
         self.call(Method::PUT, &name, json!({"target": target, "payload": turn, "delay": "1ms"})).await?;
-        self.work("due", "complete", json!({})).await.map(|()| 1)
+        self.work("due", "complete", json!({})).await?;
+        self.call(Method::DELETE, &name, Value::Null).await.map(|_| 1)
     }
 
     async fn hold(&self, turn: usize) -> Result<usize> {
