@@ -25,7 +25,7 @@ const COLUMNS: [Figure; 6] = [MEMORY, DISK, RATE, P50, P99, SERVER_CPU];
 const PERIODS: usize = 30;
 /// How far a mean may move from the second third to the last, and still be level.
 const DRIFT: f64 = 0.1;
-const TURNS_A_SECOND: usize = 100;
+const TURNS_A_SECOND: usize = 50;
 const JOBS_PER_MESSAGE: usize = 5;
 /// A name is remembered for 30 days, so new ones would be growth by design.
 const SCHEDULE_NAMES: usize = 100;

@@ -40,7 +40,7 @@ pub async fn run(options: &Options) -> Result<()> {
         Ok(working.with(RATE, rate).with(WORK_RATE, work_rate).with(SERVER_CPU, put_cpu + work_cpu))
     });
     let sides = [ours.set_up(|| Ok(DESCRIPTION.to_owned()))].into_iter().chain(redis::sides(options, load, 0.1, 0.25));
-    let work = format!("{} jobs in random order, to Redis's in order", count(size));
+    let work = format!("{} jobs out of order (Redis: in order)", count(size));
     race(options, &work, &[RATE, WORK_RATE, P50, P99, SERVER_CPU, PEAK_MEMORY], sides.collect()).await?;
     if options.includes(Program::Anteroom) {
         ensure!(ledger.share_in_order() < 0.75, "the jobs were handed out in the order they were put, not by due time");
