@@ -44,6 +44,11 @@ impl Client {
         client
     }
 
+    /// A client that sends no header.
+    pub fn anonymous(&self) -> Self {
+        Self { headers: Vec::new(), ..self.clone() }
+    }
+
     pub fn with_token(&self, token: &str) -> Self {
         self.with_header("Authorization", &format!("Bearer {token}"))
     }
@@ -121,7 +126,7 @@ impl Client {
     /// Issues a token, and returns a client that sends it and no other header.
     #[track_caller]
     pub fn user(&self, user: &str, grants: &[&str]) -> Self {
-        Self { headers: Vec::new(), ..self.clone() }.with_token(text(&self.issue(user, grants)["token"]))
+        self.anonymous().with_token(text(&self.issue(user, grants)["token"]))
     }
 }
 

@@ -3,6 +3,7 @@
 //! Begin with [`Server::start`] or [`Launch`], and send requests through [`Server::admin`].
 
 mod browser;
+mod calls;
 mod client;
 pub mod files;
 mod nginx;
@@ -10,6 +11,7 @@ mod postgres;
 mod processes;
 mod proxy;
 mod receiver;
+pub mod routes;
 mod s3;
 mod server;
 mod service;
@@ -17,6 +19,7 @@ mod service;
 use std::time::{Duration, Instant};
 
 pub use browser::BrowserScript;
+pub use calls::{Calls, Pending, id};
 pub use client::{Client, Reply};
 pub use nginx::Nginx;
 pub use postgres::{Database, PgBouncer, Postgres};

@@ -1,10 +1,8 @@
 //! A token cannot read, list, change or learn of anything outside its grants or its namespace.
 
-use super::{
-    Objects, Route,
-    objects::{CONTENT, OWNER},
-    snapshot,
-};
+use anteroom_testkit::routes::{CONTENT, OWNER};
+
+use super::{Objects, Route, snapshot};
 use crate::support::*;
 
 const TENANT: &str = "victim-tenant";

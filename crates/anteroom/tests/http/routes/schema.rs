@@ -2,18 +2,6 @@
 
 use crate::support::*;
 
-/// `value` with each reference replaced by what it names in `document`.
-pub fn inline(value: &Value, document: &Value) -> Value {
-    match value {
-        Value::Object(fields) => match fields.get("$ref") {
-            Some(reference) => inline(document.pointer(&text(reference)[1..]).unwrap(), document),
-            None => fields.iter().map(|(name, field)| (name.clone(), inline(field, document))).collect(),
-        },
-        Value::Array(list) => list.iter().map(|item| inline(item, document)).collect(),
-        other => other.clone(),
-    }
-}
-
 fn alternatives(schema: &Value) -> Vec<&Value> {
     match schema.get("anyOf").or(schema.get("oneOf")) {
         Some(choices) => items(choices).iter().flat_map(alternatives).collect(),

@@ -1,7 +1,9 @@
 //! A valid request for each route, and the grants that open it.
 
+use serde_json::{Value, json};
+
 use super::{Objects, Route};
-use crate::support::*;
+use crate::{Client, Reply};
 
 #[derive(Clone)]
 pub struct Example {
@@ -24,9 +26,14 @@ impl Example {
         target.trim_end_matches('?').to_owned()
     }
 
+    /// The body as it is sent.
+    pub fn text(&self) -> String {
+        if self.body.is_null() { String::new() } else { self.body.to_string() }
+    }
+
     #[track_caller]
     pub fn send(&self, client: &Client) -> Reply {
-        self.send_body(client, if self.body.is_null() { String::new() } else { self.body.to_string() })
+        self.send_body(client, self.text())
     }
 
     #[track_caller]

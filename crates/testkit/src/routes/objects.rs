@@ -1,6 +1,8 @@
 //! One object of every kind, for the examples to aim at.
 
-use crate::support::*;
+use serde_json::json;
+
+use crate::{Calls, Client, Server, id, text};
 
 /// The user who owns the objects.
 pub const OWNER: &str = "the-owner";
@@ -8,6 +10,7 @@ pub const OWNER: &str = "the-owner";
 /// In every payload, and in the resource's data.
 pub const CONTENT: &str = "confidential";
 
+#[derive(Clone)]
 pub struct Objects {
     pub namespace: String,
     /// Of the queue, the mailbox, the schedule, the pool and its resource, and the document's group.
@@ -28,8 +31,13 @@ impl Objects {
     /// Makes a namespace and fills it. Returns the admin's client for it too.
     pub fn make(server: &Server, namespace: &str, name: &str) -> (Self, Client) {
         let admin = server.admin().namespace(namespace);
+        (Self::fill(&admin, namespace, name), admin)
+    }
+
+    /// Makes them in the namespace that `admin` acts in.
+    pub fn fill(admin: &Client, namespace: &str, name: &str) -> Self {
         let issued = admin.issue(OWNER, &["admin"]);
-        let owner = server.anonymous().with_token(text(&issued["token"]));
+        let owner = admin.anonymous().with_token(text(&issued["token"]));
         let pool = json!({"alive_timeout": "1h", "resources": [{"name": name, "data": CONTENT}]});
         owner.put(&format!("/v1/mailboxes/{name}"), json!({"offline_after": "1h"})).expect(201);
         owner.put(&format!("/v1/pools/{name}"), pool).expect(201);
@@ -37,7 +45,7 @@ impl Objects {
         owner.put(&format!("/v1/schedules/{name}"), schedule).expect(201);
         owner.put("/v1/settings/documents", json!({"paused": true})).expect(200);
         let upload = format!("/v1/documents?group={name}&name={CONTENT}");
-        let objects = Self {
+        Self {
             namespace: namespace.to_owned(),
             name: name.to_owned(),
             dead_job: owner.dead_job(name),
@@ -49,8 +57,7 @@ impl Objects {
             ticket: owner.join(name),
             token: id(&issued),
             document: id(&owner.send("POST", &upload, CONTENT).expect(201)),
-        };
-        (objects, admin)
+        }
     }
 
     /// Well-formed names and ids of objects that exist nowhere.
