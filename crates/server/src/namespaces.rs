@@ -1,6 +1,12 @@
 //! The namespaces of this server, each with its engine.
 
-use std::{collections::BTreeMap, ops::Bound, sync::Arc, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::Bound,
+    sync::Arc,
+    thread,
+    time::Duration,
+};
 
 use anteroom_api::{
     Code, MAX_BATCH, Name, Problem,
@@ -8,6 +14,7 @@ use anteroom_api::{
     nodes::Node,
 };
 use anteroom_store::{Log, Store, StoreError, postgres::NodeRow};
+use futures_util::{StreamExt, TryStreamExt, stream};
 use parking_lot::RwLock;
 
 use crate::{
@@ -18,6 +25,9 @@ use crate::{
     files,
     webhooks::Sender,
 };
+
+/// How many namespaces are loaded or closed at once. Either takes several syncs, however small a namespace is.
+const AT_ONCE: usize = 32;
 
 pub struct Namespaces {
     /// In a cluster, that says which namespaces have an engine here. Otherwise all do.
@@ -65,9 +75,9 @@ impl Namespaces {
         let namespaces = Self::new(store, None, documents, config, url);
         let stored = namespaces.store.namespaces()?;
         namespaces.documents.files.finish_deletions(&stored).await.map_err(StartError::Files)?;
-        for name in stored.iter().map(String::as_str).chain([DEFAULT]).filter_map(|name| name.parse().ok()) {
-            namespaces.open(name).await?;
-        }
+        let names: BTreeSet<Name> =
+            stored.iter().map(String::as_str).chain([DEFAULT]).filter_map(|name| name.parse().ok()).collect();
+        stream::iter(names).map(Ok).try_for_each_concurrent(AT_ONCE, |name| namespaces.load_and_mount(name)).await?;
         Ok(namespaces)
     }
 
@@ -147,10 +157,14 @@ impl Namespaces {
         if self.get(&name).is_some() {
             return Ok(false);
         }
+        self.load_and_mount(name).await.map(|()| true)
+    }
+
+    async fn load_and_mount(&self, name: Name) -> Result<(), StoreError> {
         let (store, own_name) = (Arc::clone(&self.store), name.clone());
         let log = blocking(move || store.open(&own_name)).await?;
         self.mount(self.load_engine(name, log).await?);
-        Ok(true)
+        Ok(())
     }
 
     /// The engine does nothing until it is mounted.
@@ -221,10 +235,18 @@ impl Namespaces {
         if let Some(cluster) = &self.cluster {
             cluster.leave().await;
         }
-        for engine in self.all() {
-            engine.close().await;
-        }
+        stream::iter(self.all()).for_each_concurrent(AT_ONCE, |engine| async move { engine.close().await }).await;
         self.documents.previews.shutdown().await;
+    }
+}
+
+impl Drop for Namespaces {
+    /// An SQLite file is closed when its engine is dropped, and takes in its write-ahead log then.
+    fn drop(&mut self) {
+        let threads = self.engines.get_mut().len().min(AT_ONCE);
+        let drop_all = || std::iter::from_fn(|| self.engines.write().pop_first()).for_each(drop);
+        // What a thread that cannot start would have closed falls to the others, or to this one.
+        thread::scope(|scope| (0..threads).for_each(|_| drop(thread::Builder::new().spawn_scoped(scope, drop_all))));
     }
 }
 

@@ -12,23 +12,28 @@ use std::{
 use parking_lot::Mutex;
 use rusqlite::{Connection, MAIN_DB, OptionalExtension, TransactionBehavior, blob::Blob, params};
 
-use super::{disk::Disk, file, io_failure};
+use super::{
+    caches::{Caches, Shared},
+    disk::Disk,
+    file, io_failure,
+};
 use crate::{Commit, Head, Log, Replay, StoreError, row};
 
 pub struct SqliteLog {
     path: PathBuf,
     disk: Arc<Disk>,
+    caches: Arc<Caches>,
     /// A connection of its own, so that a read never waits for a sync. Opened on first use.
-    reader: Mutex<Option<Connection>>,
-    writer: Mutex<Connection>,
+    reader: Mutex<Option<Shared>>,
+    writer: Shared,
     /// Every commit tries again, and one message is enough.
     is_checkpoint_failing: AtomicBool,
 }
 
 impl SqliteLog {
-    pub fn open(path: PathBuf, disk: Arc<Disk>) -> Result<Self, StoreError> {
-        let writer = Mutex::new(file::connect(&path)?);
-        Ok(Self { writer, reader: Mutex::new(None), is_checkpoint_failing: AtomicBool::new(false), path, disk })
+    pub fn open(path: PathBuf, disk: Arc<Disk>, caches: Arc<Caches>) -> Result<Self, StoreError> {
+        let writer = Arc::new(file::connect(&path)?.into());
+        Ok(Self { writer, reader: Mutex::new(None), is_checkpoint_failing: AtomicBool::new(false), path, disk, caches })
     }
 
     fn failure(&self, error: &rusqlite::Error) -> StoreError {
@@ -64,38 +69,41 @@ impl SqliteLog {
 impl Log for SqliteLog {
     fn load(&self, replay: &mut Replay<'_>) -> Result<Head, StoreError> {
         let failed = |error| self.failure(&error);
-        let connection = self.writer.lock();
-        // After a failed sync, the system's cache may show a commit that the disk lacks. In the write-ahead log a power
-        // cut would take it away, and every later one with it.
-        self.checkpoint(&connection, 1);
-        connection.execute("UPDATE head SET epoch = epoch + 1", []).map_err(failed)?;
-        self::replay(&connection, &self.path, replay)
+        self.caches.using(&self.writer, |connection| {
+            // After a failed sync, the system's cache may show a commit that the disk lacks. In the write-ahead log a power
+            // cut would take it away, and every later one with it.
+            self.checkpoint(connection, 1);
+            connection.execute("UPDATE head SET epoch = epoch + 1", []).map_err(failed)?;
+            self::replay(connection, &self.path, replay)
+        })
     }
 
     fn append(&self, head: Head, commit: &Commit) -> Result<Head, StoreError> {
-        let mut writer = self.writer.lock();
-        match append(&mut writer, head, commit) {
+        self.caches.using(&self.writer, |writer| match append(writer, head, commit) {
             Ok(true) => {
-                self.checkpoint(&writer, file::CHECKPOINT_PAGES);
+                self.checkpoint(writer, file::CHECKPOINT_PAGES);
                 Ok(Head { seq: head.seq + 1, ..head })
             }
             Ok(false) => Err(StoreError::Fenced),
             Err(error) => Err(self.failure(&error)),
-        }
+        })
     }
 
     fn read(&self, parts: &[Range<u64>]) -> Result<Vec<Option<Vec<u8>>>, StoreError> {
         let mut reader = self.reader.lock();
         let connection = match &mut *reader {
             Some(connection) => connection,
-            unopened => unopened.insert(file::connect(&self.path)?),
+            unopened => unopened.insert(Arc::new(file::connect(&self.path)?.into())),
         };
-        connection.transaction().and_then(|transaction| read(&transaction, parts)).map_err(|error| self.failure(&error))
+        let found = self.caches.using(connection, |connection| read(&*connection.transaction()?, parts));
+        found.map_err(|error| self.failure(&error))
     }
 
     fn room(&self) -> Result<u64, StoreError> {
-        let connection = self.writer.lock();
-        let pragma = |name| connection.pragma_query_value(None, name, |row| row.get::<_, i64>(0));
+        let pragma = |name| {
+            self.caches
+                .using(&self.writer, |connection| connection.pragma_query_value(None, name, |row| row.get::<_, i64>(0)))
+        };
         // The file never shrinks, but its free pages are used again.
         let reusable = pragma("freelist_count").and_then(|pages| Ok(pages * pragma("page_size")?));
         let reusable = reusable.map_err(|error| self.failure(&error))? as u64;

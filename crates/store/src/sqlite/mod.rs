@@ -1,5 +1,6 @@
 //! The default store: a folder with one SQLite file per namespace.
 
+mod caches;
 mod disk;
 mod file;
 mod inspection;
@@ -23,6 +24,7 @@ use crate::{Log, Store, StoreError};
 pub struct SqliteStore {
     folder: PathBuf,
     disk: Arc<Disk>,
+    caches: Arc<caches::Caches>,
 }
 
 impl SqliteStore {
@@ -30,7 +32,7 @@ impl SqliteStore {
     pub fn open(folder: &Path) -> Result<Self, StoreError> {
         let made = DirBuilder::new().recursive(true).mode(0o700).create(folder);
         made.and_then(|()| sync_parent(folder)).map_err(|error| io_failure(folder, &error))?;
-        Ok(Self { folder: folder.to_owned(), disk: Arc::new(Disk::new(folder)) })
+        Ok(Self { folder: folder.to_owned(), disk: Arc::new(Disk::new(folder)), caches: Arc::default() })
     }
 
     pub fn inspect(&self, namespace: &str) -> Result<Inspection, StoreError> {
@@ -103,7 +105,7 @@ impl Store for SqliteStore {
             file::create(&draft, namespace)?;
             fs::rename(&draft, &path).and_then(|()| sync_parent(&path)).map_err(|error| io_failure(&path, &error))?;
         }
-        Ok(Arc::new(SqliteLog::open(path, Arc::clone(&self.disk))?))
+        Ok(Arc::new(SqliteLog::open(path, Arc::clone(&self.disk), Arc::clone(&self.caches))?))
     }
 
     fn delete(&self, namespace: &str) -> Result<(), StoreError> {
