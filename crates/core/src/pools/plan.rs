@@ -102,8 +102,8 @@ impl<'a> Planner<'a> {
         if wish.count > room {
             return Outlook::MoreMayFollow;
         }
-        let free = self.stock.free.iter().filter(|((_, id), profile)| !self.claimed.contains(id) && wish.fits(profile));
-        let found: Vec<_> = free.map(|((_, id), _)| *id).take(wish.count).collect();
+        let free = self.stock.free_for(wish).filter(|id| !self.claimed.contains(id));
+        let found: Vec<_> = free.take(wish.count).collect();
         let missing = wish.count - found.len();
         if missing == 0 || wish.count > 1 {
             // Nothing is kept for a request that cannot be met until a manager adds or enables a resource.

@@ -1,7 +1,7 @@
 //! The resource record, and each pool's index over its resources.
 
 use anteroom_api::{
-    Id, Json, Name, Problem,
+    Id, Json, Name, Problem, Tag,
     pools::{ResourceChanges, ResourceState},
 };
 use minicbor::{Decode, Encode};
@@ -90,6 +90,8 @@ pub struct Stock {
     pub by_name: Sorted<Name, Id>,
     /// The longest unused first.
     pub free: Sorted<(Id, Id), Profile>,
+    /// The same, for each label with its value.
+    free_by_label: Map<(Tag, Tag), Sorted<(Id, Id), Profile>>,
     /// The longest taken first.
     pub in_use: Sorted<(Steady, Id), Profile>,
     pub cleaning: Sorted<Id, Profile>,
@@ -99,6 +101,24 @@ pub struct Stock {
 }
 
 impl Stock {
+    /// The free resources that fit, the longest unused first. Looks only at those that have the wish's rarest label.
+    pub fn free_for<'a>(&'a self, wish: &'a Wish) -> impl Iterator<Item = Id> + 'a {
+        let having = wish.labels.iter().map(|(label, value)| self.free_by_label.get(&(label.clone(), value.clone())));
+        let fewest = having.min_by_key(|free| free.map(Sorted::len)).unwrap_or(Some(&self.free));
+        fewest.into_iter().flat_map(Sorted::iter).filter(|(_, profile)| wish.fits(profile)).map(|((_, id), _)| *id)
+    }
+
+    fn set_free(&mut self, place: (Id, Id), profile: &Profile, is_free: bool) {
+        self.free.put(place, is_free.then(|| profile.clone()));
+        for label in profile.all_labels() {
+            let free = self.free_by_label.entry(label.clone()).or_default();
+            free.put(place, is_free.then(|| profile.clone()));
+            if free.is_empty() {
+                self.free_by_label.remove(&label);
+            }
+        }
+    }
+
     pub fn in_service(&self) -> impl Iterator<Item = &Profile> {
         let (free, in_use) = (self.free.iter().map(|(_, free)| free), self.in_use.iter().map(|(_, taken)| taken));
         free.chain(in_use).chain(self.cleaning.iter().map(|(_, cleaning)| cleaning))
@@ -122,7 +142,7 @@ impl Record for Resource {
         stock.is_planned = false;
         let profile = (member && self.is_in_service()).then(|| self.profile.clone());
         match self.usage {
-            None => stock.free.put((self.last_used, id), profile),
+            None => stock.set_free((self.last_used, id), &self.profile, profile.is_some()),
             Some(Usage::Cleaning { .. }) => stock.cleaning.put(id, profile),
             Some(Usage::Taken { since, .. }) => {
                 stock.in_use.put((since, id), profile);
@@ -141,7 +161,8 @@ impl Record for Resource {
 
     fn weight(&self) -> usize {
         let text = self.data.as_ref().map_or(0, |data| data.as_str().len()) + self.link.as_ref().map_or(0, String::len);
-        200 + text + self.profile.labels.weight()
+        // Each label, and the name, may be alone in an index.
+        200 + text + self.profile.labels.weight() + 200 * (1 + self.profile.labels.len())
     }
 }
 

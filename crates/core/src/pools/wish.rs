@@ -1,8 +1,11 @@
 //! What a ticket asks for, and which resources fit it.
 
-use std::{ops::Deref, sync::Arc};
+use std::{
+    ops::Deref,
+    sync::{Arc, LazyLock},
+};
 
-use anteroom_api::{Name, pools as api};
+use anteroom_api::{Name, Tag, pools as api};
 use minicbor::{Decode, Decoder, Encode, Encoder, decode, encode};
 use serde::{Deserialize, Serialize};
 
@@ -44,6 +47,15 @@ pub struct Profile {
     pub name: Name,
     #[n(1)]
     pub labels: Labels,
+}
+
+impl Profile {
+    /// With its name among them.
+    pub fn all_labels(&self) -> impl Iterator<Item = (Tag, Tag)> {
+        static NAME_LABEL: LazyLock<Tag> = LazyLock::new(|| NAME.parse().expect("it is a valid label"));
+        let own = self.labels.iter().map(|(label, value)| (label.clone(), value.clone()));
+        own.chain([(NAME_LABEL.clone(), self.name.clone().into())])
+    }
 }
 
 pub fn check_labels(labels: Option<&api::Labels>, limits: &Limits) -> Result<()> {

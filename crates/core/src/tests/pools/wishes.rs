@@ -17,6 +17,16 @@ fn a_waiter_that_does_not_fit_holds_nobody_up() {
 }
 
 #[test]
+fn a_free_resource_is_found_by_its_present_labels_alone() {
+    let mut world = boards();
+    world.set_resource("a", json!({"labels": {"chip": "x86"}}));
+    let tickets = ["arm", "arm", "x86", "x86"].map(|chip| world.join_lab(json!({"labels": {"chip": chip}})));
+    assert_eq!(world.standing(tickets.each_ref()), ["holding", "waiting", "holding", "holding"]);
+    world.leave(&tickets[0]);
+    assert_eq!(each(&world.ticket(&tickets[1])["resources"], "name"), json!(["b"]));
+}
+
+#[test]
 fn a_request_for_several_is_all_or_nothing_and_is_not_starved() {
     let mut world = boards();
     let arm = json!({"labels": {"chip": "arm"}});
