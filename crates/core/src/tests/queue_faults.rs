@@ -264,3 +264,18 @@ fn receivers_that_hang_always_leave_room_for_another_queue() {
         assert_eq!(world.get(&format!("/v1/queues/{queue}"))["counts"]["running"], expected);
     }
 }
+
+#[test]
+fn one_commit_starts_many_webhooks_of_one_queue_or_of_many() {
+    for (queues, jobs) in [(1, 200), (200, 1)] {
+        let mut world = World::new();
+        for queue in 0..queues {
+            let settings = json!({"webhook": {"url": "https://a.example"}, "concurrency": 999});
+            world.ok(&format!("PUT /v1/queues/q{queue}"), settings);
+            world.ok(&format!("POST /v1/queues/q{queue}/jobs"), json!(vec![json!({}); jobs]));
+        }
+        let take = crate::TakeDeliveries { after: None, free: 2048, wait: duration("1s") };
+        let open = world.submit(take, None, |all| json!(all.len()));
+        assert_eq!(world.answer(&open), 200);
+    }
+}

@@ -17,10 +17,9 @@ use crate::{
     },
 };
 
-/// The most jobs that one queue gives at a time, so that each has its turn.
-const PER_TURN: u32 = 16;
-/// The most queues that one call takes from.
-const QUEUES: usize = 16;
+/// About the most jobs that one call takes, in equal shares from the queues that have some. A call waits for a commit,
+/// so this is also the most deliveries per sync.
+const PER_CALL: usize = 256;
 
 /// Waits for jobs of webhook queues and claims them. They are then completed or failed like any others.
 pub struct TakeDeliveries {
@@ -35,7 +34,7 @@ pub struct TakeDeliveries {
 /// hang, each takes at most half of what the others left.
 fn share(state: &State, queue: Id, free: usize) -> u32 {
     let running = state.jobs.index().get(queue).map_or(0, |book| book.count(JobState::Running));
-    (free as u64).saturating_sub(running).div_ceil(2).min(PER_TURN.into()) as u32
+    (free as u64).saturating_sub(running).div_ceil(2).min(PER_CALL as u64) as u32
 }
 
 /// A claimed job, with where to send it.
@@ -80,10 +79,13 @@ impl Op for TakeDeliveries {
         }
         let due = &state.jobs.index().due_webhooks;
         let in_turn = due.after(self.after.as_ref()).chain(due.iter()).take(due.len()).map(|(id, ())| *id);
-        let in_turn: Vec<_> = in_turn.filter(|queue| share(state, *queue, self.free) > 0).take(QUEUES).collect();
+        // Only a queue with deliveries under way is passed over, so the search is as short as the server's room is small.
+        let in_turn = in_turn.filter(|queue| share(state, *queue, self.free) > 0);
+        let in_turn: Vec<_> = in_turn.take(PER_CALL.min(self.free)).collect();
+        let per_queue = PER_CALL.div_ceil(in_turn.len().max(1)) as u32;
         let limit = step.limits.answer;
         for queue_id in in_turn {
-            let max = share(state, queue_id, self.free.saturating_sub(draft.answer.len()));
+            let max = share(state, queue_id, self.free.saturating_sub(draft.answer.len())).min(per_queue);
             let queue = &state.queues[queue_id];
             let (name, webhook) = (queue.name.clone(), Arc::new(queue.settings.webhook.clone().unwrap_or_default()));
             let fits = |draft: &Draft<Vec<Delivery>>, payload| draft.has_room(payload, limit);
