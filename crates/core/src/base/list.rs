@@ -55,18 +55,23 @@ pub fn names_matching<'a, V>(
     patterns: Vec<&'a Pattern>,
     after: Option<Name>,
 ) -> impl Iterator<Item = Name> + 'a {
-    let next = move |after: Option<&Name>| {
-        let first_match = |pattern: &&Pattern| {
-            let from: &str = match pattern {
-                Pattern::Exact(name) => name,
-                Pattern::Prefix(prefix) => prefix,
-            };
-            let (name, _) = names.skipping(|name| **name < *from || Some(name) <= after).next()?;
-            pattern.matches(name).then_some(name)
+    let matches = |pattern: &'a Pattern| {
+        let from: &str = match pattern {
+            Pattern::Exact(name) => name,
+            Pattern::Prefix(prefix) => prefix,
         };
-        patterns.iter().filter_map(first_match).min().cloned()
+        let later = names.skipping(|name| **name < *from || Some(name) <= after.as_ref()).map(|(name, _)| name);
+        later.take_while(move |name| pattern.matches(name)).peekable()
     };
-    std::iter::successors(next(after.as_ref()), move |name| next(Some(name)))
+    let mut runs: Vec<_> = patterns.into_iter().map(matches).collect();
+    std::iter::from_fn(move || {
+        let first = runs.iter_mut().filter_map(|run| run.peek().copied()).min()?;
+        // Patterns may overlap.
+        for run in &mut runs {
+            run.next_if_eq(&first);
+        }
+        Some(first.clone())
+    })
 }
 
 /// What is left of the granted patterns within `asked`.

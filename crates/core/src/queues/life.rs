@@ -111,6 +111,8 @@ pub fn fail(state: &mut State, id: Id, how: LeaseEnd, error: &str, retry: Retry,
     let record = |job: &mut Job| {
         (job.losses, job.lease_end) = (losses, Some(how));
         let errors = &mut job.extra.get_or_insert_default().errors;
+        // A first push would make room for four, and most dead jobs have one.
+        errors.reserve_exact(1);
         errors.push(error);
         errors.drain(..errors.len().saturating_sub(kept));
         None
