@@ -11,7 +11,7 @@ use seccompiler::{
 const ALLOWED: &[c_long] = &[
     // Open files, and the socket to the server.
     SYS_read, SYS_readv, SYS_pread64, SYS_write, SYS_writev, SYS_pwrite64, SYS_lseek, SYS_close, SYS_dup, SYS_dup3,
-    SYS_flock, SYS_fstat, SYS_fstatfs, SYS_fsync, SYS_fdatasync, SYS_ftruncate, SYS_getdents64,
+    SYS_flock, SYS_fstat, SYS_fstatfs, SYS_ftruncate, SYS_getdents64,
     SYS_copy_file_range, SYS_recvfrom, SYS_sendto, SYS_pipe2, SYS_eventfd2, SYS_ppoll, SYS_pselect6,
     // Paths. Landlock judges those that change anything.
     SYS_newfstatat, SYS_statx, SYS_statfs, SYS_faccessat, SYS_faccessat2, SYS_readlinkat, SYS_getcwd, SYS_chdir,
@@ -41,9 +41,12 @@ const OLDER: &[c_long] = &[38];
 #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
 const OLDER: &[c_long] = &[];
 
-/// Landlock does not guard a file's mode, and decryption will not start unless it can set one. So these succeed, and
-/// do nothing.
+/// These succeed, and do nothing.
 const FEIGNED: &[c_long] = &[
+    // LibreOffice syncs what it writes, but nothing in a child's folder outlasts a restart.
+    SYS_fsync,
+    SYS_fdatasync,
+    // Landlock does not guard a file's mode, and decryption will not start unless it can set one.
     SYS_fchmod,
     SYS_fchmodat,
     #[cfg(target_arch = "x86_64")]
