@@ -21,8 +21,6 @@ use super::{
 };
 use crate::{Error, retry::Backoff, shortcuts::LONG_POLL};
 
-/// The wait of a worker that has to notice when the queue has run empty.
-const SHORT_POLL: api::Duration = api::Duration::from_millis(200);
 /// A job handed to a poll just as it is dropped is stuck for a lease period, so an answer on its way may still land.
 const POLL_GRACE: Duration = Duration::from_millis(200);
 /// A server that is shutting down answers polls at once, which must not make them spin.
@@ -133,6 +131,7 @@ impl Dispatcher<'_> {
             Ending::Cancelled | Ending::Lost | Ending::Released => self.summary.stopped += 1,
         }
         (self.worker.on_report)(report);
+        self.worker.reported.notify_waiters();
     }
 
     /// Opens the claim that is called for now, if any.
@@ -243,15 +242,17 @@ impl Worker {
     async fn poll(&self, slots: usize, is_idle: bool, pause: Duration) -> Result<Answer, Error> {
         let answered = async {
             hold_back(pause).await;
-            let began = Instant::now();
-            let may_leave = self.until_empty && is_idle;
-            let wait = if self.until_empty { SHORT_POLL } else { LONG_POLL };
-            let claimed = self.client.call(self.claim(slots, (!may_leave).then_some(wait), None)).await?;
+            let (began, reported) = (Instant::now(), self.reported.notified());
+            // A worker that is to notice an empty queue waits here and not at the server, where it could not break off.
+            let claimed = self.client.call(self.claim(slots, (!self.until_empty).then_some(LONG_POLL), None)).await?;
             if claimed.jobs.is_empty() {
-                if may_leave && !claimed.held_back {
+                if self.until_empty && is_idle && !claimed.held_back {
                     return Ok(Answer::Empty);
                 }
-                sleep_until(began + SHORTEST_EMPTY_POLL).await;
+                select! {
+                    () = sleep_until(began + SHORTEST_EMPTY_POLL) => {}
+                    () = reported, if self.until_empty => {}
+                }
             }
             Ok(Answer::Claimed(claimed))
         };

@@ -9,6 +9,7 @@ use std::{sync::Arc, time::Duration};
 use anteroom_api::{Id, Json, Name};
 use serde::de::DeserializeOwned;
 pub use task::{Done, Failed, Progress, Task};
+use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
 use crate::{Client, Error};
@@ -22,6 +23,8 @@ pub struct Worker {
     lease: Duration,
     until_empty: bool,
     stopper: Stopper,
+    /// Rings whenever the server has been told how an attempt ended.
+    reported: Notify,
     on_report: Box<dyn Fn(&Report) + Send + Sync>,
 }
 
@@ -34,6 +37,7 @@ impl Worker {
             lease: Duration::from_secs(30),
             until_empty: false,
             stopper: Stopper::default(),
+            reported: Notify::new(),
             on_report: Box::new(log),
         }
     }
