@@ -15,6 +15,7 @@ mod report;
 mod sample;
 mod series;
 mod servers;
+mod stage;
 mod summary;
 mod workloads;
 

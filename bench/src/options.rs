@@ -19,6 +19,7 @@ pub enum Program {
     Nchan,
     Postgres,
     Unoserver,
+    Chromium,
 }
 
 /// Measure Anteroom beside its peers. Tables go to standard output as Markdown, progress to standard error.

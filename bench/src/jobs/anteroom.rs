@@ -105,18 +105,18 @@ pub struct Worker {
 }
 
 #[derive(Deserialize)]
-struct Claimed<'a> {
+pub struct Claimed<'a> {
     #[serde(borrow)]
-    jobs: Vec<ClaimedJob<'a>>,
+    pub jobs: Vec<ClaimedJob<'a>>,
     #[serde(default)]
     refused: Vec<&'a str>,
 }
 
 #[derive(Deserialize)]
-struct ClaimedJob<'a> {
+pub struct ClaimedJob<'a> {
     #[serde(borrow)]
-    lease: &'a RawValue,
-    payload: &'a RawValue,
+    pub lease: &'a RawValue,
+    pub payload: &'a RawValue,
 }
 
 impl Worker {

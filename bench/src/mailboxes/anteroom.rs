@@ -8,11 +8,11 @@ use futures_util::{SinkExt, StreamExt};
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use tokio::net::TcpStream;
 use tokio_tungstenite::{WebSocketStream, tungstenite::Message as Frame};
 
 use super::{Reader, Sender, Service, Transport};
 use crate::ledger::Ledger;
+use crate::net::Stream;
 use crate::net::http::{Connection, Request};
 use crate::options::Options;
 use crate::process::Process;
@@ -40,28 +40,7 @@ impl Service for Mailboxes {
     }
 
     async fn reader(&self, mailbox: usize, transport: Transport) -> Result<impl Reader> {
-        let (path, token) = (format!("/v1/mailboxes/m{mailbox}"), &self.token);
-        let authorization = format!("authorization: Bearer {token}\r\n");
-        Ok(match transport {
-            Transport::Poll => {
-                let (mut connection, target) =
-                    (self.server.connect().await?, format!("{path}/messages?wait=120s&ack="));
-                connection.get(&target, &authorization).await?;
-                Device::Poll { connection, target, authorization }
-            }
-            Transport::Events => {
-                let mut stream = self.server.connect().await?;
-                stream
-                    .get(format!("{path}/messages?ack="), format!("{authorization}accept: text/event-stream\r\n"))
-                    .await?;
-                let ack = Request::new(&format!("POST {path}/ack"), Some(token));
-                Device::Events { stream, acks: self.server.connect().await?, ack }
-            }
-            Transport::WebSocket => {
-                let target = format!("{path}/messages?ack=&token={token}");
-                Device::WebSocket(Box::new(super::websocket(self.server.address, &target).await?))
-            }
-        })
+        Device::open(&self.server, &self.token, &format!("m{mailbox}"), transport).await
     }
 
     async fn sender(&self) -> Result<impl Sender> {
@@ -83,10 +62,36 @@ impl Service for Mailboxes {
     }
 }
 
-enum Device {
+pub enum Device {
     Poll { connection: Connection, target: String, authorization: String },
     Events { stream: Connection, acks: Connection, ack: Request },
-    WebSocket(Box<WebSocketStream<TcpStream>>),
+    WebSocket(Box<WebSocketStream<Stream>>),
+}
+
+impl Device {
+    pub async fn open(server: &Anteroom, token: &str, mailbox: &str, transport: Transport) -> Result<Self> {
+        let path = format!("/v1/mailboxes/{mailbox}");
+        let authorization = format!("authorization: Bearer {token}\r\n");
+        Ok(match transport {
+            Transport::Poll => {
+                let (mut connection, target) = (server.connect().await?, format!("{path}/messages?wait=120s&ack="));
+                connection.get(&target, &authorization).await?;
+                Self::Poll { connection, target, authorization }
+            }
+            Transport::Events => {
+                let mut stream = server.connect().await?;
+                stream
+                    .get(format!("{path}/messages?ack="), format!("{authorization}accept: text/event-stream\r\n"))
+                    .await?;
+                let ack = Request::new(&format!("POST {path}/ack"), Some(token));
+                Self::Events { stream, acks: server.connect().await?, ack }
+            }
+            Transport::WebSocket => {
+                let target = format!("{path}/messages?ack=&token={token}");
+                Self::WebSocket(Box::new(super::websocket(server.endpoint.clone(), &target).await?))
+            }
+        })
+    }
 }
 
 #[derive(Deserialize)]

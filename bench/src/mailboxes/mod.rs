@@ -5,18 +5,17 @@ pub mod nchan;
 
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
-use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
 use futures_util::future::try_join_all;
 use jiff::Timestamp;
-use tokio::net::TcpStream;
 use tokio::sync::Semaphore;
 use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 
 use crate::ledger::Ledger;
+use crate::net::{Endpoint, Stream};
 use crate::process::{Meter, Process};
 use crate::sample::Sample;
 
@@ -54,9 +53,8 @@ pub trait Sender {
     async fn send(&mut self, mailboxes: &[usize], ledger: &Ledger) -> Result<()>;
 }
 
-async fn websocket(address: SocketAddr, target: &str) -> Result<WebSocketStream<TcpStream>> {
-    let stream = TcpStream::connect(address).await?;
-    stream.set_nodelay(true)?;
+async fn websocket(to: impl Into<Endpoint>, target: &str) -> Result<WebSocketStream<Stream>> {
+    let stream = to.into().dial().await?;
     let config = WebSocketConfig::default().read_buffer_size(4096);
     Ok(tokio_tungstenite::client_async_with_config(format!("ws://localhost{target}"), stream, Some(config)).await?.0)
 }

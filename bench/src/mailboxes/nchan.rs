@@ -3,11 +3,11 @@
 use anyhow::{Context, Result, ensure};
 use futures_util::StreamExt;
 use jiff::Timestamp;
-use tokio::net::TcpStream;
 use tokio_tungstenite::{WebSocketStream, tungstenite::Message as Frame};
 
 use super::{Reader, Sender, Service, Transport};
 use crate::ledger::Ledger;
+use crate::net::Stream;
 use crate::net::http::{Connection, Request};
 use crate::options::Options;
 use crate::process::Process;
@@ -47,7 +47,7 @@ impl Service for Channels {
 enum Device {
     Poll(Connection, String),
     Events(Connection),
-    WebSocket(Box<WebSocketStream<TcpStream>>),
+    WebSocket(Box<WebSocketStream<Stream>>),
 }
 
 impl Reader for Device {

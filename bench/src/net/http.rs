@@ -2,12 +2,11 @@
 
 use std::fmt::Display;
 use std::io::Write;
-use std::net::SocketAddr;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use super::Wire;
+use super::{Endpoint, Wire};
 
 /// A request up to the value of its `Content-Length`, built once and sent many times.
 pub struct Request(String);
@@ -19,6 +18,10 @@ impl Request {
         Self(format!("{call} HTTP/1.1\r\nhost: localhost\r\n{authorization}content-length: "))
     }
 
+    pub fn with_header(&self, name: &str, value: impl Display) -> Self {
+        Self(self.0.replacen("\r\n", &format!("\r\n{name}: {value}\r\n"), 1))
+    }
+
     fn call(&self) -> &str {
         self.0.split(" HTTP/").next().unwrap_or_default()
     }
@@ -27,8 +30,8 @@ impl Request {
 pub struct Connection(Wire);
 
 impl Connection {
-    pub async fn open(address: SocketAddr) -> Result<Self> {
-        Wire::connect(address).await.map(Self)
+    pub async fn open(to: impl Into<Endpoint>) -> Result<Self> {
+        Wire::connect(to).await.map(Self)
     }
 
     /// The body of the answer, which must have the status `expected`.
@@ -53,22 +56,44 @@ impl Connection {
     }
 
     pub async fn answer(&mut self) -> Result<Answer<'_>> {
-        let wire = &mut self.0;
-        let head = loop {
-            wire.fill().await?;
-            if let Some(head) = Head::parse(wire.unread())? {
-                break head;
-            }
-        };
-        let (headers, body) = wire.take(head.length + head.body_length).await?.split_at(head.length);
+        let head = self.head().await?;
+        let body_length = head.body_length.context("an answer has no Content-Length")?;
+        let (headers, body) = self.0.take(head.length + body_length).await?.split_at(head.length);
         Ok(Answer { status: head.status, headers, body })
+    }
+
+    async fn head(&mut self) -> Result<Head> {
+        loop {
+            self.0.fill().await?;
+            if let Some(head) = Head::parse(self.0.unread())? {
+                return Ok(head);
+            }
+        }
+    }
+
+    /// Sends a request that must succeed, and reads an answer of any length to its end.
+    pub async fn perform(&mut self, request: &Request, body: &[u8]) -> Result<()> {
+        self.ask(request, body).await?;
+        let Head { status, length, body_length } = self.head().await?;
+        let body = &self.0.take(length + body_length.unwrap_or(0)).await?[length..];
+        ensure!(status < 300, "{} answered {status}: {}", request.call(), String::from_utf8_lossy(body));
+        let mut has_chunks = body_length.is_none();
+        while has_chunks {
+            let size = usize::from_str_radix(str::from_utf8(self.0.line().await?)?, 16)?;
+            has_chunks = !self.0.block(size).await?.is_empty();
+        }
+        Ok(())
     }
 
     /// The next line of data in an event stream. Servers end chunks between events, so their framing is just skipped.
     pub async fn event(&mut self) -> Result<&[u8]> {
         const FIELD: &[u8] = b"data: ";
+        let mut searched = 0;
         loop {
-            match memchr::memchr(b'\n', self.0.unread()) {
+            let unread = self.0.unread();
+            let end = memchr::memchr(b'\n', &unread[searched..]).map(|end| searched + end);
+            searched = if end.is_some() { 0 } else { unread.len() };
+            match end {
                 Some(end) if self.0.unread().starts_with(FIELD) => {
                     return Ok(&self.0.take(end + 1).await?[FIELD.len()..end]);
                 }
@@ -101,7 +126,8 @@ impl Answer<'_> {
 struct Head {
     status: u16,
     length: usize,
-    body_length: usize,
+    /// `None` if the body comes in chunks.
+    body_length: Option<usize>,
 }
 
 impl Head {
@@ -111,9 +137,8 @@ impl Head {
         let httparse::Status::Complete(length) = response.parse(bytes)? else { return Ok(None) };
         let status = response.code.context("an answer has no status")?;
         let body_length = match response.headers.iter().find(|h| h.name.eq_ignore_ascii_case("content-length")) {
-            Some(header) => str::from_utf8(header.value)?.parse()?,
-            None if status == 204 => 0,
-            None => anyhow::bail!("an answer with status {status} has no Content-Length"),
+            Some(header) => Some(str::from_utf8(header.value)?.parse()?),
+            None => (status == 204).then_some(0),
         };
         Ok(Some(Self { status, length, body_length }))
     }

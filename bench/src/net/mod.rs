@@ -1,5 +1,6 @@
 //! Just enough of each protocol, over the same buffered socket, so that no side pays for a heavier client.
 
+mod endpoint;
 pub mod grpc;
 pub mod http;
 pub mod resp;
@@ -7,6 +8,7 @@ mod wire;
 
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 
+pub use endpoint::{Endpoint, Stream};
 pub use wire::Wire;
 
 /// A loopback address for a server that cannot choose its own port.

@@ -1,18 +1,18 @@
 //! A TCP connection that writes once for each request and lends out what it read.
 
-use std::net::SocketAddr;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::TcpStream;
 use tokio::time::{Instant, Interval, MissedTickBehavior, interval_at};
+
+use super::{Endpoint, Stream};
 
 const PATIENCE: Duration = Duration::from_secs(120);
 const READ_ROOM: usize = 4096;
 
 pub struct Wire {
-    stream: TcpStream,
+    stream: Stream,
     /// What the next `flush` sends.
     pub out: Vec<u8>,
     input: Vec<u8>,
@@ -22,16 +22,20 @@ pub struct Wire {
 }
 
 impl Wire {
-    pub async fn connect(address: SocketAddr) -> Result<Self> {
-        let stream = TcpStream::connect(address).await.with_context(|| format!("cannot connect to {address}"))?;
-        stream.set_nodelay(true)?;
+    pub async fn connect(to: impl Into<Endpoint>) -> Result<Self> {
+        to.into().dial().await.map(Self::over)
+    }
+
+    pub fn over(stream: Stream) -> Self {
         let mut watch = interval_at(Instant::now() + PATIENCE, PATIENCE);
         watch.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        Ok(Self { stream, out: Vec::new(), input: Vec::new(), consumed: 0, watch })
+        Self { stream, out: Vec::new(), input: Vec::new(), consumed: 0, watch }
     }
 
     pub async fn flush(&mut self) -> Result<()> {
         self.stream.write_all(&self.out).await?;
+        // TLS may have kept some back.
+        self.stream.flush().await?;
         self.out.clear();
         Ok(())
     }

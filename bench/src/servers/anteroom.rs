@@ -1,5 +1,5 @@
 use std::net::SocketAddr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use serde_json::json;
 use tempfile::TempDir;
 
+use crate::net::Endpoint;
 use crate::net::http::{Connection, Request};
 use crate::options::{Options, in_target};
 use crate::process::Process;
@@ -18,8 +19,9 @@ pub struct Anteroom {
     pub address: SocketAddr,
     /// From starting the process to the first 200 from `/readyz`.
     pub ready_after: Duration,
+    pub endpoint: Endpoint,
     command: Command,
-    admin_token: String,
+    pub admin_token: String,
     // Last, so that the process has ended when it is deleted.
     folder: TempDir,
 }
@@ -38,36 +40,56 @@ impl Anteroom {
         }
         command.env("ANTEROOM_ADMIN_TOKEN", &admin_token).envs(variables.iter().copied());
         command.args(["serve", "--listen", "127.0.0.1:0", "--data"]).arg(folder.path().join("data"));
-        let (process, address, ready_after) = launch(&mut command, folder.path()).await?;
-        Ok(Self { process, address, ready_after, command, admin_token, folder })
+        let (process, address, endpoint, ready_after) = launch(&mut command, folder.path()).await?;
+        Ok(Self { process, address, endpoint, ready_after, command, admin_token, folder })
     }
 
     /// Stops the server with SIGTERM and starts it on the same data.
     pub async fn restart(&mut self) -> Result<()> {
         self.process.stop().await?;
-        (self.process, self.address, self.ready_after) = launch(&mut self.command, self.folder.path()).await?;
+        (self.process, self.address, self.endpoint, self.ready_after) =
+            launch(&mut self.command, self.folder.path()).await?;
         Ok(())
     }
 
+    pub async fn restart_with(&mut self, variables: &[(&str, PathBuf)]) -> Result<()> {
+        self.command.envs(variables.iter().cloned());
+        self.restart().await
+    }
+
     pub async fn connect(&self) -> Result<Connection> {
-        Connection::open(self.address).await
+        Connection::open(self.endpoint.clone()).await
+    }
+
+    pub fn binary(&self) -> &Path {
+        self.command.get_program().as_ref()
+    }
+
+    pub fn data(&self) -> PathBuf {
+        self.folder.path().join("data")
+    }
+
+    /// The same binary, as a client of this server.
+    pub fn client_command(&self) -> tokio::process::Command {
+        let mut command = tokio::process::Command::new(self.binary());
+        command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path))).kill_on_drop(true);
+        command.env("ANTEROOM_URL", self.endpoint.url()).env("ANTEROOM_TOKEN", &self.admin_token);
+        command.env("ANTEROOM_DATA", self.data());
+        command
     }
 
     pub fn client(&self, token: &str) -> Result<anteroom_client::Client> {
-        Ok(anteroom_client::Client::new(&format!("http://{}", self.address), token)?)
+        Ok(anteroom_client::Client::pinned(&self.endpoint.url(), token, Some(self.data().join("certificate.der")))?)
     }
 
     /// The size of its data folder.
     pub fn disk_bytes(&self) -> u64 {
-        size_of(&self.folder.path().join("data"))
+        size_of(&self.data())
     }
 
     /// Runs a command of the same binary against this server, and gives what it prints.
     pub async fn run(&self, arguments: &[&str]) -> Result<String> {
-        let mut command = tokio::process::Command::new(self.command.get_program());
-        command.args(arguments).env_clear().kill_on_drop(true);
-        command.env("ANTEROOM_URL", format!("http://{}", self.address)).env("ANTEROOM_TOKEN", &self.admin_token);
-        let output = command.output().await?;
+        let output = self.client_command().args(arguments).output().await?;
         anyhow::ensure!(output.status.success(), "{arguments:?} failed: {}", String::from_utf8_lossy(&output.stderr));
         Ok(String::from_utf8(output.stdout)?.trim().to_owned())
     }
@@ -94,7 +116,7 @@ fn size_of(path: &Path) -> u64 {
     }
 }
 
-async fn launch(command: &mut Command, folder: &Path) -> Result<(Process, SocketAddr, Duration)> {
+async fn launch(command: &mut Command, folder: &Path) -> Result<(Process, SocketAddr, Endpoint, Duration)> {
     let address_file = folder.join("data/address");
     // The last run's port is no longer ours to call.
     if address_file.exists() {
@@ -103,10 +125,13 @@ async fn launch(command: &mut Command, folder: &Path) -> Result<(Process, Socket
     let start = Instant::now();
     let mut process = Process::spawn(command, folder)?;
     let probe = async || {
-        let address = std::fs::read_to_string(&address_file)?.trim().trim_start_matches("http://").parse()?;
-        Connection::open(address).await?.send(&Request::new("GET /readyz", None), b"", 200).await?;
-        Ok(address)
+        let url = std::fs::read_to_string(&address_file)?;
+        let (scheme, address) = url.trim().split_once("://").context("the address is no URL")?;
+        let (address, certificate): (SocketAddr, _) = (address.parse()?, folder.join("data/certificate.der"));
+        let endpoint = if scheme == "https" { Endpoint::secure(address, &certificate)? } else { address.into() };
+        Connection::open(endpoint.clone()).await?.send(&Request::new("GET /readyz", None), b"", 200).await?;
+        Ok((address, endpoint))
     };
-    let address = process.wait_until(probe).await?;
-    Ok((process, address, start.elapsed()))
+    let (address, endpoint) = process.wait_until(probe).await?;
+    Ok((process, address, endpoint, start.elapsed()))
 }

@@ -7,6 +7,9 @@ mod busy_converters;
 mod churn;
 mod commands;
 mod conversions;
+mod every_call;
+mod every_command;
+mod every_page;
 mod failover;
 mod flood;
 mod forwarding;
@@ -14,6 +17,7 @@ mod gathered;
 mod growth;
 mod hand_overs;
 mod idle;
+mod interfaces;
 mod latency;
 mod long_line;
 mod on_postgres;
@@ -107,6 +111,14 @@ pub enum Workload {
     BusyConverters,
     /// Memory, writes and start-up time of a server with nothing to do
     Idle,
+    /// Items through each interface, on both stores, under ten conditions
+    Interfaces,
+    /// The time of each call in the OpenAPI document
+    Calls,
+    /// The time of each command
+    Commands,
+    /// The time of each page, in Chromium
+    Pages,
 }
 
 impl Workload {
@@ -137,6 +149,8 @@ impl Workload {
             }
             Self::Conversions | Self::FirstPages => &[Anteroom, Program::Unoserver],
             Self::BusyConverters | Self::Churn => &[Anteroom],
+            Self::Interfaces | Self::Calls | Self::Commands => &[Anteroom, Program::Postgres],
+            Self::Pages => &[Anteroom, Program::Postgres, Program::Chromium],
             Self::HandOvers => &[Anteroom, Program::Etcd],
             Self::LongLine | Self::Flood => &[Anteroom],
             Self::TimerBurst | Self::TimerStream | Self::ScheduleBurst | Self::ScheduleStream => &[Anteroom, Bullmq],
@@ -180,6 +194,10 @@ impl Workload {
             Self::FirstPages => conversions::run(options, conversions::Until::FirstPage).await,
             Self::BusyConverters => busy_converters::run(options).await,
             Self::Idle => idle::run(options).await,
+            Self::Interfaces => interfaces::run(options).await,
+            Self::Calls => every_call::run(options).await,
+            Self::Commands => every_command::run(options).await,
+            Self::Pages => every_page::run(options).await,
         }
     }
 }
