@@ -290,6 +290,7 @@ impl Record for Job {
 
     fn share(&mut self, books: &mut Books) {
         self.class = books.share(&self.class);
+        self.extra.iter_mut().for_each(|extra| extra.errors.shrink_to_fit());
     }
 
     fn revive(&mut self, clock: &Clock) {
