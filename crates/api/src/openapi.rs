@@ -20,9 +20,10 @@ pub fn openapi() -> Value {
     let mut document = Document { generator: settings.into_generator(), paths: Map::new() };
     AllCalls::each(&mut document);
     document.paths.insert(pools::CHECK_PATH.to_owned(), pools::describe_check(&mut document.generator));
-    document.paths.insert(monitoring::METRICS_PATH.to_owned(), monitoring::describe_metrics());
+    document.paths.insert(monitoring::METRICS_PATH.to_owned(), monitoring::describe_metrics(&mut document.generator));
     document.paths.extend(operator::describe(&mut document.generator));
     documents::files::describe(&mut document.paths);
+    document.generator.definitions_mut().values_mut().for_each(bound_integers);
     json!({
         "openapi": "3.1.0",
         "info": {
@@ -44,6 +45,20 @@ pub fn openapi() -> Value {
     })
 }
 
+/// The generator gives 32-bit numbers only a `format`, which validators need not know.
+fn bound_integers(schema: &mut Value) {
+    for field in schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flat_map(Map::values_mut) {
+        let (least, most) = match field["format"].as_str() {
+            Some("int32") => (json!(i32::MIN), json!(i32::MAX)),
+            Some("uint32") => (json!(0), json!(u32::MAX)),
+            _ => continue,
+        };
+        let field = field.as_object_mut().expect("it has a format");
+        field.entry("minimum").or_insert(least);
+        field.entry("maximum").or_insert(most);
+    }
+}
+
 struct Document {
     generator: SchemaGenerator,
     paths: Map<String, Value>,
@@ -63,7 +78,8 @@ impl EachCall for Document {
         if TypeId::of::<C::Body>() != TypeId::of::<Nothing>() {
             let schema = self.generator.subschema_for::<C::Body>();
             // Python's generator cannot leave out a body that is one item or an array.
-            let required = matches!(C::SUCCESS, Success::Creates | Success::Issues);
+            let required =
+                matches!(C::SUCCESS, Success::Creates | Success::Issues) || crate::parse::body::<C::Body>(b"").is_err();
             operation["requestBody"] =
                 json!({"required": required, "content": {"application/json": {"schema": schema}}});
         }

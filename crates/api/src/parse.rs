@@ -48,7 +48,7 @@ pub fn token(query: &str) -> Option<String> {
 }
 
 fn json_problem(error: &serde_json::Error, path: Option<&Path>) -> Problem {
-    let message = error.to_string();
+    let message = shorten(&error.to_string(), 2000);
     // The reader counts a number that no float can hold as bad syntax, though it is well-formed JSON.
     if error.classify() == Category::Data || message.starts_with("number out of range") {
         let position = format!(" at line {} column {}", error.line(), error.column());
@@ -127,6 +127,14 @@ mod tests {
         assert_eq!(refusal::<Batch<NewJob>>(r#"{"paylod": 1}"#).0, Code::UnknownField);
         assert_eq!(refusal::<Batch<NewJob>>(r#"{"priority": 1e999}"#).1, "priority");
         assert_eq!(refusal::<Batch<NewJob>>(r#"{"on_conflict": 3}"#).0, Code::Invalid);
+    }
+
+    #[test]
+    fn a_whole_number_may_be_written_as_a_fraction() {
+        assert_eq!(body::<NewJob>(br#"{"priority": -3.0}"#).unwrap().priority, Some(-3));
+        for text in [r#"{"priority": 3.5}"#, r#"{"priority": 3e9}"#, r#"{"max_attempts": -1.0}"#] {
+            assert_eq!(refusal::<NewJob>(text).0, Code::Invalid);
+        }
     }
 
     #[test]

@@ -45,6 +45,7 @@ codes! {
     TooManyWaiting "too_many_waiting" 429 "Too many waiting requests";
     MemoryFull "memory_full" 429 "The server's memory budget is used up";
     DiskFull "disk_full" 429 "The server's disk is nearly full";
+    HeadersTooLarge "headers_too_large" 431 "The path and headers are too long";
     Damaged "damaged" 500 "Stored bytes are damaged";
     Overloaded "overloaded" 503 "The server is overloaded";
     Unavailable "unavailable" 503 "The server cannot serve now, and nothing was changed";

@@ -1,16 +1,24 @@
 //! A layer over the JSON reader that closes two gaps in derived types: a struct also accepts an array, and a list
-//! accepts any number of items, so that a small body could fill memory.
+//! accepts any number of items, so that a small body could fill memory. It also takes `3.0` for 3, as JSON Schema does.
 
-use std::fmt;
+use std::fmt::{self, Write};
 
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
-use crate::MAX_BATCH;
+use crate::{MAX_BATCH, parse::shorten};
 
 /// How the error for a list or map that is too long begins.
 pub(crate) const TOO_MANY: &str = "too many items";
 
 pub(crate) struct Strict<T>(pub T);
+
+macro_rules! whole_numbers {
+    ($($method:ident)+) => {$(
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
+            self.0.deserialize_any(Strict(Whole(visitor)))
+        }
+    )+};
+}
 
 impl<'de, D: Deserializer<'de>> Deserializer<'de> for Strict<D> {
     type Error = D::Error;
@@ -29,7 +37,7 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Strict<D> {
         _: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, D::Error> {
-        self.0.deserialize_map(Strict(visitor))
+        self.0.deserialize_any(Strict(Object(visitor)))
     }
 
     // Raw JSON values arrive this way, and are the caller's own business.
@@ -44,11 +52,14 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Strict<D> {
         _: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, D::Error> {
-        visitor.visit_enum(de::value::StringDeserializer::new(de::Deserialize::deserialize(self.0)?))
+        let word: String = de::Deserialize::deserialize(self.0)?;
+        visitor.visit_enum(de::value::StringDeserializer::new(shorten(&word, 100)))
     }
 
+    whole_numbers! { deserialize_i32 deserialize_i64 deserialize_u16 deserialize_u32 deserialize_u64 }
+
     serde::forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf unit unit_struct seq tuple
+        bool i8 i16 i128 u8 u128 f32 f64 char str string bytes byte_buf unit unit_struct seq tuple
         tuple_struct map identifier ignored_any
     }
 }
@@ -70,7 +81,11 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Strict<V> {
 
     pass_on! {
         visit_bool(value: bool) visit_i64(value: i64) visit_u64(value: u64) visit_f64(value: f64)
-        visit_str(value: &str) visit_borrowed_str(value: &'de str) visit_unit() visit_none()
+        visit_unit() visit_none()
+    }
+
+    fn visit_str<E: de::Error>(self, value: &str) -> Result<V::Value, E> {
+        self.0.visit_str::<Brief>(value).map_err(E::custom)
     }
 
     fn visit_some<D: Deserializer<'de>>(self, inner: D) -> Result<V::Value, D::Error> {
@@ -83,6 +98,68 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Strict<V> {
 
     fn visit_map<A: MapAccess<'de>>(self, items: A) -> Result<V::Value, A::Error> {
         self.0.visit_map(Counted { items, seen: 0 })
+    }
+}
+
+/// An error that keeps only the ends of its message. The usual one quotes a whole string, at up to six times its size.
+#[derive(Debug)]
+struct Brief(String);
+
+impl Write for Brief {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.0.push_str(text);
+        if self.0.len() > 8000 {
+            self.0 = shorten(&self.0, 1000);
+        }
+        Ok(())
+    }
+}
+
+impl de::Error for Brief {
+    fn custom<T: fmt::Display>(message: T) -> Self {
+        let mut brief = Self(String::new());
+        write!(brief, "{message}").expect("writing to memory cannot fail");
+        brief
+    }
+}
+
+impl fmt::Display for Brief {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Brief {}
+
+struct Object<V>(V);
+
+impl<'de, V: Visitor<'de>> Visitor<'de> for Object<V> {
+    type Value = V::Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.expecting(f)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<V::Value, A::Error> {
+        self.0.visit_map(fields)
+    }
+}
+
+struct Whole<V>(V);
+
+impl<'de, V: Visitor<'de>> Visitor<'de> for Whole<V> {
+    type Value = V::Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.expecting(f)
+    }
+
+    pass_on! { visit_i64(value: i64) visit_u64(value: u64) }
+
+    fn visit_f64<E: de::Error>(self, value: f64) -> Result<V::Value, E> {
+        // A larger one may have been rounded, and so not be the number that was sent.
+        let is_exact = value.fract() == 0.0 && value.abs() < 1e15;
+        if is_exact { self.0.visit_i64(value as i64) } else { self.0.visit_f64(value) }
     }
 }
 

@@ -129,6 +129,7 @@ pub struct DocumentFilter {
     /// The `next` of the page before.
     pub cursor: Option<Cursor>,
     /// At most this many items: 1 to 1,000, by default 100.
+    #[schemars(range(min = 1, max = crate::MAX_BATCH))]
     pub limit: Option<u32>,
 }
 

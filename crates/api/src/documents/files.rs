@@ -57,6 +57,7 @@ impl fmt::Display for PageNumber {
 #[serde(deny_unknown_fields)]
 pub struct Drawing {
     /// In pixels: 16 to 16,384, by default 1,200. An image that would pass 16 million pixels is drawn smaller.
+    #[schemars(range(min = *WIDTHS.start(), max = *WIDTHS.end()))]
     pub width: Option<u32>,
 }
 
@@ -96,12 +97,11 @@ pub struct TextRun {
 /// Puts into the OpenAPI document what these calls and the upload carry in place of JSON.
 pub(crate) fn describe(paths: &mut Map<String, Value>) {
     let file = json!({"type": "string", "format": "binary"});
-    let form = json!({
-        "type": "object",
-        "properties": {"file": file},
-        "required": ["file"],
-        "additionalProperties": {"type": "string", "description": "Any parameter of the query"},
-    });
+    let parameters = paths[UploadDocument::PATH]["post"]["parameters"].as_array().into_iter().flatten();
+    let fields = parameters.filter(|parameter| parameter["in"] == "query");
+    let fields = fields.filter_map(|field| Some((field["name"].as_str()?.to_owned(), field["schema"].clone())));
+    let fields: Map<_, _> = fields.chain([("file".to_owned(), file.clone())]).collect();
+    let form = json!({"type": "object", "properties": fields, "required": ["file"], "additionalProperties": false});
     paths[UploadDocument::PATH]["post"]["requestBody"] = json!({
         "required": true,
         "content": {"application/octet-stream": {"schema": file}, "multipart/form-data": {"schema": form}},

@@ -33,6 +33,7 @@ pub struct DocumentSettingsChanges {
     /// Added to the limit for each MiB of the file: by default 10s.
     pub timeout_per_mib: Patch<Duration>,
     /// How often a conversion that crashes or runs out of time is tried: by default 3.
+    #[schemars(range(min = 1))]
     pub max_attempts: Patch<u16>,
     /// Start no conversion. Uploads are still taken, and conversions under way go on.
     pub paused: Patch<bool>,

@@ -115,6 +115,7 @@ pub struct Mailbox {
 #[serde(deny_unknown_fields)]
 pub struct MailboxChanges {
     /// The most unacknowledged messages: by default 1,000.
+    #[schemars(range(min = 1))]
     pub max_depth: Patch<u32>,
     /// By default `refuse`.
     pub when_full: Patch<WhenFull>,

@@ -20,6 +20,7 @@ pub struct NewMessage {
     /// It replaces an unacknowledged message with this key, and goes to the back.
     pub key: Option<Tag>,
     /// How often it is handed out unacknowledged before it fails: by default 10.
+    #[schemars(range(min = 1))]
     pub max_deliveries: Option<u16>,
 }
 
@@ -44,6 +45,7 @@ pub struct AddressedMessage {
     /// It replaces an unacknowledged message with this key, and goes to the back.
     pub key: Option<Tag>,
     /// How often it is handed out unacknowledged before it fails: by default 10.
+    #[schemars(range(min = 1))]
     pub max_deliveries: Option<u16>,
 }
 
@@ -130,5 +132,6 @@ pub struct MessageFilter {
     /// The `next` of the page before.
     pub cursor: Option<Cursor>,
     /// At most this many items: 1 to 1,000, by default 100.
+    #[schemars(range(min = 1, max = crate::MAX_BATCH))]
     pub limit: Option<u32>,
 }

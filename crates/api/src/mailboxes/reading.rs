@@ -20,6 +20,7 @@ pub struct Reading {
     /// How long to wait for a message: by default 0, at most 120 s.
     pub wait: Option<Duration>,
     /// At most this many messages: 1 to 1,000, by default 100. On a stream, at most this many unacknowledged.
+    #[schemars(range(min = 1, max = crate::MAX_BATCH))]
     pub max: Option<u32>,
     /// Look on, and change nothing: shows every message that is kept, in any state.
     pub peek: Option<bool>,

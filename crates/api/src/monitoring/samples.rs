@@ -13,6 +13,7 @@ pub struct SampleFilter {
     /// One queue, mailbox or pool. By default all of the kind together, which needs `manage` on `*`.
     pub name: Option<Name>,
     /// At most this many of the latest samples: 1 to 240, which is the default and an hour.
+    #[schemars(range(min = 1, max = 240))]
     pub limit: Option<u32>,
 }
 

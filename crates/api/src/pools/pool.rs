@@ -74,6 +74,7 @@ pub struct PoolChanges {
     /// Whether people wait here, who get offers and are asked "still there?": by default false.
     pub attended: Patch<bool>,
     /// How many resources one user may hold at once: by default 1 if attended, and otherwise any number.
+    #[schemars(range(min = 1, max = crate::MAX_BATCH))]
     pub per_user: Patch<u32>,
     /// What joining does where the user has a live ticket with the same `key`: by default `keep`.
     pub on_conflict: Patch<OnConflict>,

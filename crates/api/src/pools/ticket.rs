@@ -24,6 +24,7 @@ pub struct NewTicket {
     /// Only resources with all of these labels fit.
     pub labels: Option<Labels>,
     /// How many resources, all at once. The default is 1.
+    #[schemars(range(min = 1, max = crate::MAX_BATCH))]
     pub count: Option<u32>,
     /// Higher goes first. The default is 0. Needs `manage`.
     pub priority: Option<i32>,
@@ -150,5 +151,6 @@ pub struct TicketFilter {
     /// The `next` of the page before.
     pub cursor: Option<Cursor>,
     /// At most this many items: 1 to 1,000, by default 100.
+    #[schemars(range(min = 1, max = crate::MAX_BATCH))]
     pub limit: Option<u32>,
 }

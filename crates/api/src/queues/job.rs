@@ -37,6 +37,7 @@ pub struct NewJob {
     /// The longest that one attempt may run, if not the queue's.
     pub timeout: Option<Duration>,
     /// How often the job is tried, if not as the queue says.
+    #[schemars(range(min = 1))]
     pub max_attempts: Option<u16>,
 }
 
@@ -134,6 +135,7 @@ pub struct JobFilter {
     /// The `next` of the page before.
     pub cursor: Option<Cursor>,
     /// At most this many items: 1 to 1,000, by default 100.
+    #[schemars(range(min = 1, max = crate::MAX_BATCH))]
     pub limit: Option<u32>,
 }
 

@@ -48,11 +48,14 @@ pub struct QueueChanges {
     /// The longest that one attempt may run: by default 15m, or 30s with a webhook.
     pub timeout: Patch<Duration>,
     /// By default 20, or 90 with a webhook.
+    #[schemars(range(min = 1))]
     pub max_attempts: Patch<u16>,
     pub backoff: Patch<BackoffChanges>,
     /// The most jobs running at once: by default no limit, or 16 with a webhook.
+    #[schemars(range(min = 1))]
     pub concurrency: Patch<u32>,
     /// The most jobs of one group running at once.
+    #[schemars(range(min = 1))]
     pub group_concurrency: Patch<u32>,
     pub rate: Patch<Rate>,
     /// How long done and cancelled jobs are kept: by default 24h. Dead jobs stay until deleted.
@@ -85,6 +88,7 @@ pub struct BackoffChanges {
 #[serde(deny_unknown_fields)]
 pub struct Rate {
     #[n(0)]
+    #[schemars(range(min = 1))]
     pub max: u32,
     #[n(1)]
     pub per: Duration,
@@ -105,6 +109,7 @@ pub struct WebhookChanges {
     /// Required the first time.
     pub url: Option<String>,
     /// `whsec_...`, made if there is none yet. With a list, each delivery is signed with all. Write-only.
+    #[schemars(extend("minItems" = 1, "maxItems" = 4))]
     pub secret: Option<Batch<String>>,
     /// Sent with each delivery. Write-only, and dropped when `url` moves to another origin.
     #[serde(default, skip_serializing_if = "Patch::is_keep")]

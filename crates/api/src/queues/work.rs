@@ -12,6 +12,7 @@ use crate::{Duration, Id, Json, Lease, Tag, Timestamp};
 #[serde(deny_unknown_fields)]
 pub struct Claim {
     /// At most this many jobs: by default 1, up to 1,000. With 0 the call only completes.
+    #[schemars(range(max = crate::MAX_BATCH))]
     pub max: Option<u32>,
     /// Promises a heartbeat at least this often. Without it a job is held until its timeout.
     pub lease: Option<Duration>,

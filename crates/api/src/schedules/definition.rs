@@ -28,6 +28,7 @@ pub struct NewSchedule {
     /// Fires once, this long from now.
     pub delay: Option<Duration>,
     /// Fires each of up to 100 steps once, in order.
+    #[schemars(length(min = 1, max = 100))]
     pub steps: Option<Vec<NewStep>>,
     /// Fires at this interval, first one interval from now.
     pub every: Option<Duration>,

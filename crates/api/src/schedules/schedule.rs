@@ -106,6 +106,7 @@ pub struct ScheduleFilter {
     /// The `next` of the page before.
     pub cursor: Option<Cursor>,
     /// At most this many items: 1 to 1,000, by default 100.
+    #[schemars(range(min = 1, max = crate::MAX_BATCH))]
     pub limit: Option<u32>,
 }
 

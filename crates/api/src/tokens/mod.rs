@@ -30,6 +30,7 @@ calls! {
 pub struct NewToken {
     /// Owns what the token puts, sends and joins. By default the token's own id.
     pub user: Option<Tag>,
+    #[schemars(length(max = 100))]
     pub grants: Option<Vec<Grant>>,
     /// By default it lives as long as the token that issues it.
     pub expires_in: Option<Duration>,
@@ -38,6 +39,7 @@ pub struct NewToken {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TokenChanges {
+    #[schemars(length(max = 100))]
     pub grants: Vec<Grant>,
 }
 

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+/// More than any form has before the name of its zone.
+const MOST_WORDS: usize = 8;
 const MONTHS: [&str; 12] = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
 
 /// Rewrites the forms that are not ISO 8601 into it. Anything else is left for its parser to judge.
@@ -12,7 +14,7 @@ pub fn standardise(text: &str) -> Result<Cow<'_, str>, String> {
         let fixed = text.rsplit_once('[').filter(|(_, zone)| zone.contains(':') && zone.starts_with(['G', 'U']));
         return Ok(fixed.map_or(text, |(time, _)| time).into());
     }
-    let words: Vec<_> = text.split_whitespace().collect();
+    let words: Vec<_> = text.split_whitespace().take(MOST_WORDS).collect();
     let month_number = |name: &str| MONTHS.iter().position(|month| *month == name).map(|place| place + 1);
     let (year, month, day, time, zone) = match words[..] {
         // Go: `2027-03-01 09:00:00 +0100 CET m=+0.01`

@@ -41,7 +41,8 @@ impl Add<Duration> for Timestamp {
 impl From<jiff::Timestamp> for Timestamp {
     /// Rounds up, so that nothing fires early.
     fn from(time: jiff::Timestamp) -> Self {
-        Self(time.as_millisecond() + i64::from(time.subsec_nanosecond() % 1_000_000 > 0))
+        let millis = time.as_millisecond() + i64::from(time.subsec_nanosecond() % 1_000_000 > 0);
+        Self(millis.min(jiff::Timestamp::MAX.as_millisecond()))
     }
 }
 
