@@ -57,9 +57,9 @@ impl Loader {
         scan.next(&mut self.state)
     }
 
-    /// Says which record needs another that is missing, if any does.
+    /// Names the first record that no calls could have made, if there is one.
     pub fn check_fit(&self) -> Result<(), String> {
-        fit::check(&self.state)
+        fit::check(&self.state, &self.header)
     }
 
     /// The ids of all documents, in order.

@@ -4,7 +4,7 @@ use std::ops::Add;
 
 use anteroom_api::{Duration, Id, Timestamp};
 use minicbor::{Decode, Encode};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
 
 /// The clocks may drift this far apart, as two readings do, before it counts as a step.
 const JITTER_MICROS: i64 = 50_000;
@@ -24,7 +24,17 @@ pub struct Now {
 /// stored moments keep their meaning after a restart.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Encode, Decode, Serialize, Deserialize)]
 #[cbor(transparent)]
-pub struct Steady(pub i64);
+pub struct Steady(#[serde(deserialize_with = "read_millis")] pub i64);
+
+/// Past the year 10000, and small enough that a sum of a few, in microseconds, fits in 64 bits.
+pub const MAX_MILLIS: i64 = 1 << 49;
+
+/// Reads a moment or a skew from an export.
+pub fn read_millis<'de, D: Deserializer<'de>>(deserializer: D) -> Result<i64, D::Error> {
+    let millis = i64::deserialize(deserializer)?;
+    let refusal = || de::Error::custom(format!("{millis} is not a time: times count milliseconds since 1970"));
+    (-MAX_MILLIS..=MAX_MILLIS).contains(&millis).then_some(millis).ok_or_else(refusal)
+}
 
 impl Add<Duration> for Steady {
     type Output = Self;

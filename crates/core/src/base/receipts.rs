@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::{Due, Kind, Ran, Record, Result, Sorted, Steady, Step};
-use crate::{state::State, tokens::Credential};
+use crate::{state::State, tokens::Credential, transfer::fit};
 
 const KEPT_FOR: Duration = Duration::minutes(10);
 
@@ -82,6 +82,10 @@ pub fn remember(state: &mut State, key: IdempotencyKey, kind: Kind, ran: &Ran, s
     let expires_at = step.now() + KEPT_FOR;
     state.receipts.insert(Receipt { key, kind, ids: ran.ids.clone(), created: ran.created, expires_at }, step);
     state.pin(kind, &ran.ids, true, step);
+}
+
+pub fn check_fit(state: &State) -> Result<(), String> {
+    fit::each(&state.receipts, |_, receipt| fit::holds(State::KINDS.contains(&receipt.kind), "its `kind` is unknown"))
 }
 
 /// Pins the records that receipts name, after a load.

@@ -28,6 +28,7 @@ pub struct EndTime {
     pub wall: Timestamp,
     /// The steady moment is the wall time less this, which is mostly 0 and so takes one byte.
     #[n(1)]
+    #[serde(deserialize_with = "super::clock::read_millis")]
     skew: i64,
 }
 

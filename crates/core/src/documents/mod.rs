@@ -6,6 +6,7 @@ mod access;
 mod calls;
 mod conversion;
 mod document;
+pub mod fit;
 mod leftovers;
 mod life;
 mod settings;

@@ -47,7 +47,7 @@ impl Blob {
     }
 
     pub fn range(self) -> Range<u64> {
-        self.at..self.at + u64::from(self.len)
+        self.at..self.at.saturating_add(self.len.into())
     }
 
     pub(crate) fn len(self) -> usize {

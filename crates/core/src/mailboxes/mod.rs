@@ -7,6 +7,7 @@ mod access;
 mod calls;
 mod cursor;
 mod delivery;
+pub mod fit;
 mod life;
 mod message;
 mod onlookers;

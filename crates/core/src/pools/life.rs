@@ -20,7 +20,7 @@ use crate::{
     targets,
 };
 
-const MAX_MISSED_OFFERS: u8 = 2;
+pub const MAX_MISSED_OFFERS: u8 = 2;
 
 /// Sets resources aside for a waiter. Unless that is an offer, its hold starts.
 pub fn grant(state: &mut State, id: Id, resources: &[Id], as_offer: bool, step: &mut Step) {

@@ -7,6 +7,7 @@ mod cleanup;
 mod contenders;
 mod estimate;
 mod eviction;
+pub mod fit;
 mod life;
 mod line;
 mod plan;

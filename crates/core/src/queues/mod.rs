@@ -4,6 +4,7 @@ mod access;
 mod book;
 mod calls;
 mod chains;
+pub mod fit;
 mod hand_out;
 mod job;
 mod life;

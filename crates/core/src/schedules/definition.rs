@@ -18,7 +18,7 @@ use crate::{
 
 /// Each firing saves the whole record, so it has to stay small.
 pub const MAX_STEPS: usize = 100;
-const SHORTEST_INTERVAL: Duration = Duration::from_millis(10);
+pub const SHORTEST_INTERVAL: Duration = Duration::from_millis(10);
 /// 2026-01-01. It stands in for the present where there is no clock.
 const RECENT_PAST: Timestamp = Timestamp(1_767_225_600_000);
 

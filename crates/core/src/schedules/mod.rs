@@ -6,6 +6,7 @@ mod calls;
 mod definition;
 mod description;
 mod firing;
+pub mod fit;
 mod life;
 mod recurrence;
 mod schedule;

@@ -13,7 +13,7 @@ use super::{
 use crate::{base::Steady, prelude::*};
 
 /// Every call walks its token's issuers.
-const MAX_ISSUERS: usize = 8;
+pub const MAX_ISSUERS: usize = 8;
 
 impl Op for IssueToken {
     type Output = Batch<api::Token>;

@@ -2,6 +2,7 @@
 
 mod caller;
 mod credential;
+pub mod fit;
 mod get;
 mod issue;
 mod list;

@@ -1,16 +1,67 @@
-//! The references between records that rules follow without looking. An export that was edited may lack their ends.
+//! What rules take for granted about records, and an export that was edited may break. Each noun has its own `fit`.
 //!
-//! Jobs, tickets and resources need no queue or pool: they outlast one that is deleted, until tending removes them.
+//! Only what holds on every server is checked, and no limit that has a flag: a backup must restore anywhere.
 
-use anteroom_api::Id;
+use std::hash::Hash;
+
+use anteroom_api::{Code, Id, Problem};
+use foldhash::HashSet;
 
 use crate::{
-    base::{Record, Table},
+    base::{Record, Result, Table, clock::MAX_MILLIS, receipts},
+    documents,
+    log::format::Header,
+    mailboxes, pools, queues, schedules,
     state::{HasKind, State},
+    tokens,
 };
 
-/// Names the first record that needs another which is not there.
-pub fn check(state: &State) -> Result<(), String> {
+/// An id is written with 55 bits, and those that follow the last need room.
+const MAX_LAST_ID: u64 = 31 << 50;
+
+/// Names the first record that no calls could have made.
+pub fn check(state: &State, header: &Header) -> Result<(), String> {
+    if header.last_id > MAX_LAST_ID || !(-MAX_MILLIS..=MAX_MILLIS).contains(&(header.skew_micros / 1000)) {
+        return Err("`last_id` or `clock_skew_micros` is out of range".to_owned());
+    }
+    check_references(state)?;
+    receipts::check_fit(state)?;
+    tokens::fit::check(state)?;
+    queues::fit::check(state)?;
+    mailboxes::fit::check(state)?;
+    pools::fit::check(state)?;
+    schedules::fit::check(state)?;
+    documents::fit::check(state)
+}
+
+pub fn holds(condition: bool, otherwise: &str) -> Result<()> {
+    if condition { Ok(()) } else { Err(Problem::new(Code::Invalid, otherwise)) }
+}
+
+pub fn each<'a, R: Record + HasKind>(
+    table: &'a Table<R>,
+    mut check: impl FnMut(Id, &'a R) -> Result<()>,
+) -> Result<(), String> {
+    table.ids_after(None).try_for_each(|id| {
+        check(id, &table[id]).map_err(|Problem { field, detail, .. }| match field {
+            Some(field) => format!("{} {id}: `{field}`: {detail}", R::TABLE),
+            None => format!("{} {id}: {detail}", R::TABLE),
+        })
+    })
+}
+
+/// No two records may have the same `key`. Those without one do not count.
+pub fn unique<'a, R: Record + HasKind, K: Hash + Eq>(
+    table: &'a Table<R>,
+    what: &str,
+    key: impl Fn(&'a R) -> Option<K>,
+) -> Result<(), String> {
+    let (mut seen, refusal) = (HashSet::default(), format!("an earlier record has the same {what}"));
+    each(table, |_, record| holds(key(record).is_none_or(|key| seen.insert(key)), &refusal))
+}
+
+/// Jobs, tickets and resources need no queue or pool: they outlast one that is deleted, until tending removes them.
+fn check_references(state: &State) -> Result<(), String> {
     let has_pool = |pool| state.pools.get(pool).is_some();
     follow(&state.tickets, &state.resources, |ticket| {
         let is_live = ticket.end.is_none() && has_pool(ticket.pool);

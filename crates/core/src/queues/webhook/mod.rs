@@ -5,5 +5,5 @@ mod settings;
 mod take;
 
 pub use addresses::AllowList;
-pub use settings::{Webhook, apply, check, secret_bytes};
+pub use settings::{Webhook, apply, check, check_stored, secret_bytes};
 pub use take::{Delivery, TakeDeliveries};

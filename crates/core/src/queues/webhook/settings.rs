@@ -59,18 +59,32 @@ pub fn secret_bytes(secret: &str) -> Option<Vec<u8>> {
 pub fn check(changes: &WebhookChanges, limits: &Limits) -> Result<()> {
     if let Some(url) = &changes.url {
         within_size("url", url.len(), limits.field)?;
-        check_url(url, limits).map_err(|why| Problem::invalid("url", why))?;
+        let allowed = read_url(url).and_then(|url| limits.webhook_allow.check_literal(&url));
+        allowed.map_err(|why| Problem::invalid("url", why))?;
     }
-    if let Some(secrets) = &changes.secret {
-        in_range("secret", Some(secrets.items.len()), 1..=MAX_SECRETS)?;
-        if !secrets.items.iter().all(|secret| secret_bytes(secret).is_some_and(|key| SECRET_BYTES.contains(&key.len())))
-        {
-            let detail = "a secret is `whsec_` and then 24 to 64 bytes in base64; leave it out to have one made";
-            return Err(Problem::invalid("secret", detail));
-        }
-    }
+    changes.secret.iter().try_for_each(|secrets| check_secrets(&secrets.items))?;
     let headers = changes.headers.value().into_iter().flatten();
     within_size("headers", headers.clone().map(|(name, value)| name.len() + value.len()).sum(), limits.field)?;
+    changes.headers.value().map_or(Ok(()), check_headers)
+}
+
+/// Leaves out what depends on the server's flags, which may have been others when the webhook was set.
+pub fn check_stored(webhook: &Webhook) -> Result<()> {
+    read_url(&webhook.url).map_err(|why| Problem::invalid("url", why))?;
+    check_secrets(&webhook.secrets)?;
+    check_headers(&webhook.headers)
+}
+
+fn check_secrets(secrets: &[String]) -> Result<()> {
+    in_range("secret", Some(secrets.len()), 1..=MAX_SECRETS)?;
+    if !secrets.iter().all(|secret| secret_bytes(secret).is_some_and(|key| SECRET_BYTES.contains(&key.len()))) {
+        let detail = "a secret is `whsec_` and then 24 to 64 bytes in base64; leave it out to have one made";
+        return Err(Problem::invalid("secret", detail));
+    }
+    Ok(())
+}
+
+fn check_headers(headers: &BTreeMap<String, String>) -> Result<()> {
     for (name, value) in headers {
         let why = match HeaderName::try_from(name) {
             Err(_) => "is not a header name",
@@ -85,7 +99,7 @@ pub fn check(changes: &WebhookChanges, limits: &Limits) -> Result<()> {
     Ok(())
 }
 
-fn check_url(text: &str, limits: &Limits) -> Result<(), String> {
+fn read_url(text: &str) -> Result<Url, String> {
     let url =
         Url::parse(text).map_err(|error| format!("this is not a URL such as https://example.com/hook: {error}"))?;
     if !matches!(url.scheme(), "http" | "https") {
@@ -94,7 +108,7 @@ fn check_url(text: &str, limits: &Limits) -> Result<(), String> {
     if !url.username().is_empty() || url.password().is_some() {
         return Err("a URL is shown to managers, so it cannot hold a password: use `headers`, which are not".to_owned());
     }
-    limits.webhook_allow.check_literal(&url)
+    Ok(url)
 }
 
 /// Returns the secret, if one had to be made.

@@ -1,0 +1,17 @@
+//! What holds for every stored token.
+
+use super::{
+    issue::MAX_ISSUERS,
+    token::{check_grants, lineage},
+};
+use crate::{
+    state::State,
+    transfer::fit::{each, holds},
+};
+
+pub fn check(state: &State) -> Result<(), String> {
+    each(&state.tokens, |id, token| {
+        check_grants(&token.grants)?;
+        holds(lineage(state, Some(id)).nth(MAX_ISSUERS).is_none(), "its issuers go in a circle, or are too many")
+    })
+}
