@@ -36,6 +36,9 @@ macro_rules! tables {
         impl State {
             pub const KINDS: &[Kind] = &[$(Kind($number)),+];
 
+            #[cfg(test)]
+            pub const NAMES: &[&str] = &[$(stringify!($table)),+];
+
             pub fn table(&mut self, kind: Kind) -> Option<&mut dyn AnyTable> {
                 match kind.0 {
                     $($number => Some(&mut self.$table),)+

@@ -164,6 +164,16 @@ impl Server {
         kib.unwrap().parse::<usize>().unwrap() << 10
     }
 
+    /// From now on, the process dies if it maps more than this much memory or computes for longer.
+    #[cfg(target_os = "linux")]
+    pub fn cap(&self, bytes: u64, seconds: u64) {
+        use rustix::process::{Resource, Rlimit, prlimit};
+        for (resource, most) in [(Resource::Data, Some(bytes)), (Resource::Cpu, Some(seconds))] {
+            prlimit(self.child.as_ref().map(Pid::from_child), resource, Rlimit { current: most, maximum: most })
+                .unwrap();
+        }
+    }
+
     pub fn admin_token(&self) -> String {
         let given = self.launch.env.get(ADMIN_TOKEN).cloned();
         given.unwrap_or_else(|| fs::read_to_string(self.data().join("admin-token")).unwrap().trim().to_owned())

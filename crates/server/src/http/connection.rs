@@ -7,7 +7,10 @@ use std::{
     convert::Infallible,
     future::poll_fn,
     pin::{Pin, pin},
-    sync::{Arc, atomic::Ordering::Relaxed},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
     task::{Context, Poll},
     time::Duration,
 };
@@ -30,12 +33,13 @@ use super::{
     direct::{self, Manner},
     line::{Line, Place, Speak, Takeover},
     socket::Socket,
+    unreadable::{self, Muted},
 };
 use crate::tls::Tls;
 
 /// How long a connection may be idle or take over its headers. Above the 60 s for which proxies keep theirs.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(75);
-const MAX_HEADER_BYTES: usize = 32 << 10;
+pub const MAX_HEADER_BYTES: usize = 32 << 10;
 /// How long the rest of a refused body is read and dropped.
 const LINGER: Duration = Duration::from_secs(2);
 
@@ -179,7 +183,9 @@ async fn speak_http(
     line: &Arc<Line>,
 ) -> Option<Takeover> {
     let (owed, stopping) = (Mutex::new(owed), app.namespaces.shared().stopping.child_token());
+    let (has_request, mut refusal) = (AtomicBool::new(false), None);
     let service = service_fn(|request: http::Request<_>| {
+        has_request.store(true, Relaxed);
         let owed = owed.lock().take();
         async {
             Ok::<_, Infallible>(match owed {
@@ -190,12 +196,14 @@ async fn speak_http(
     });
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT).max_header_size(MAX_HEADER_BYTES);
-    let mut connection = http.serve_connection(TokioIo::new(&mut *socket), service);
+    let mut connection =
+        http.serve_connection(TokioIo::new(Muted { socket: &mut *socket, has_request: &has_request }), service);
     let (mut stop, mut is_stopping) = (pin!(stopping.cancelled()), false);
     let takeover = poll_fn(|cx| {
         loop {
             // An error here is the client's: it left, or did not speak HTTP.
-            if Pin::new(&mut connection).poll(cx).is_ready() {
+            if let Poll::Ready(outcome) = Pin::new(&mut connection).poll(cx) {
+                refusal = outcome.err().as_ref().and_then(unreadable::problem).filter(|_| !has_request.load(Relaxed));
                 return Poll::Ready(None);
             }
             // While writes are blocked, hyper may still hold part of an earlier response.
@@ -217,6 +225,9 @@ async fn speak_http(
         socket.put_back(&unread);
     } else if !is_stopping {
         drop((unread, line.takeover()));
+        if let Some(problem) = refusal {
+            unreadable::refuse(socket, &problem).await.ok()?;
+        }
         linger(socket).await;
     }
     takeover

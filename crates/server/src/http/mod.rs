@@ -8,6 +8,8 @@ mod connection;
 mod cors;
 mod credentials;
 mod direct;
+#[cfg(test)]
+mod direct_against_hyper;
 mod documents;
 mod history_csv;
 mod line;
@@ -22,6 +24,7 @@ mod routes;
 mod socket;
 mod streams;
 mod turns;
+mod unreadable;
 
 use std::{
     ops::ControlFlow,

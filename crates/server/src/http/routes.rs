@@ -51,6 +51,10 @@ impl Routes {
         <files::Calls as Routed<FromFiles>>::add(&mut by_path);
         let upload = Route::of::<UploadDocument>(|_| unreachable!("an upload is never read whole"));
         by_path.entry(UploadDocument::PATH).or_default().push(Route { streams_body: true, ..upload });
+        // Listed so that another method gets 405.
+        let handle = |_: &Admitted<'_>| unreachable!("a scrape is served before the router is asked");
+        let scrape = Route { call: "GetMetrics", method: Method::GET, streams_body: false, handle };
+        by_path.insert(anteroom_api::monitoring::METRICS_PATH, vec![scrape]);
         for route in by_path.values_mut().flatten() {
             route.handle = match route.call {
                 ReadMessages::NAME => streams::handle,

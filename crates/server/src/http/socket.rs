@@ -12,14 +12,14 @@ use std::{
 use anteroom_api::{Code, Problem};
 use bytes::Bytes;
 use tokio::{
-    io::{AsyncRead, AsyncWrite, AsyncWriteExt, ReadBuf},
+    io::{AsyncRead, AsyncWrite, ReadBuf},
     net::TcpStream,
     time::Sleep,
 };
 use tokio_rustls::{TlsAcceptor, server::TlsStream};
 use tokio_util::either::Either;
 
-use super::{connection::linger, line::Line};
+use super::{connection::linger, line::Line, unreadable};
 
 const WRITE_TIMEOUT: Duration = Duration::from_secs(30);
 /// The most that is read ahead at once.
@@ -105,9 +105,7 @@ async fn shake_hands(mut stream: TcpStream, tls: TlsAcceptor) -> Option<TlsStrea
         return tls.accept(stream).await.inspect_err(|error| tracing::debug!(%error, "no TLS handshake")).ok();
     }
     let problem = Problem::new(Code::Malformed, "this port speaks TLS: use https:// in place of http://");
-    let body = serde_json::to_string(&problem).expect("problems are plain data");
-    let head = "HTTP/1.1 400 Bad Request\r\ncontent-type: application/problem+json\r\nconnection: close";
-    stream.write_all(format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len()).as_bytes()).await.ok()?;
+    unreadable::refuse(&mut stream, &problem).await.ok()?;
     linger(&mut stream).await;
     None
 }
