@@ -340,4 +340,23 @@ mod tests {
         let people = read("ID,Vorname,Username\n1,Ada,ada\n", &columns).unwrap();
         assert_eq!(people, [Person { user: "ada".parse().unwrap(), name: "Ada".into(), email: String::new() }]);
     }
+
+    #[test]
+    fn any_text_gives_distinct_users_that_it_holds_or_a_reason() {
+        let seeds = [
+            "id,name\n007,李雷\n0420,Ada King\n",
+            "Physics;;\r\n学号;First name;Last name;Email\r\n'12;Ada;King;a@example.org\r\n13;Bo;;\r\n",
+            "User\tName\n\"a1\"\t\"Ada\nKing\"\n\nb2\tBo\n",
+        ];
+        anteroom_testkit::fuzz(&seeds, 1000, |bytes| {
+            let text = String::from_utf8_lossy(bytes);
+            let outcome = read(&text, &Columns::default());
+            let resaved = text.replace("\r\n", "\n").replace('\r', "\n").replace('\n', "\r\n");
+            assert_eq!(read(&resaved, &Columns::default()).ok().as_ref(), outcome.as_ref().ok());
+            let Ok(people) = outcome else { return assert_ne!(outcome, Err(String::new())) };
+            let users: std::collections::HashSet<_> = people.iter().map(|person| person.user.to_lowercase()).collect();
+            assert!(!users.is_empty() && users.len() == people.len());
+            assert!(people.iter().all(|person| plain(&text).contains(&plain(&person.user))));
+        });
+    }
 }

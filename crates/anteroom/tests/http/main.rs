@@ -6,6 +6,8 @@ mod conventions;
 mod crash;
 mod damage;
 mod documents;
+#[cfg(target_os = "linux")]
+mod edges;
 mod idempotency;
 mod limits;
 mod logs;
@@ -13,9 +15,12 @@ mod mailboxes;
 mod metrics;
 mod namespaces;
 mod nouns;
+#[cfg(target_os = "linux")]
+mod openapi;
 mod routes;
 mod shutdown;
 mod starting;
+mod stored;
 mod support;
 mod tls;
 mod tokens;

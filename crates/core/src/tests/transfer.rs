@@ -122,3 +122,15 @@ fn a_lost_payload_stays_lost_and_costs_no_other() {
     world.restart();
     assert_eq!(world.refusal(&format!("GET /v1/jobs/{job}"), Value::Null), "damaged");
 }
+
+#[test]
+fn the_stored_samples_have_every_kind_of_record() {
+    let samples = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../anteroom/tests/stored")).unwrap();
+    let exports = samples.flat_map(|sample| {
+        ["default.jsonl", "unfinished.jsonl"].map(|name| sample.as_ref().unwrap().path().join(name))
+    });
+    let lines: String = exports.filter_map(|path| std::fs::read_to_string(path).ok()).collect();
+    for table in State::NAMES {
+        assert!(lines.contains(&format!(r#"{{"table":"{table}""#)), "no sample has `{table}`: see docs/input-tests.md");
+    }
+}

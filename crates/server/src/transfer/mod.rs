@@ -27,7 +27,7 @@ pub use new_folder::NewFolder;
 pub use reader::{Reader, Summary, read_all};
 pub use restore::restore;
 pub(crate) use shelf::Shelf;
-pub use verify::{Finding, verify};
+pub use verify::{Finding, export_stored, verify};
 
 use crate::StartError;
 

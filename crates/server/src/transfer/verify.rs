@@ -34,6 +34,12 @@ pub fn verify(data: &Path, files: Option<&str>, progress: &mut Progress<'_>) -> 
     Ok(lost.into_iter().chain(namespaces.into_iter().map(finding)).collect())
 }
 
+/// Exports a namespace of a data folder just as it is stored: no rule runs, whatever has fallen due since.
+pub fn export_stored(data: &Path, namespace: &Name, send: impl FnMut(Vec<u8>) -> Result<()>) -> Result<()> {
+    let ((store, _), files) = (open_store(data)?, Offline::open(data, None)?);
+    export(&mut Stored::load(&store, namespace)?, Some(&files.shelf(namespace)), send)
+}
+
 fn check(store: &SqliteStore, shelf: &Shelf, namespace: &Name, progress: &mut Progress<'_>) -> Result<Summary> {
     let (mut stored, mut reader) = (Stored::load(store, namespace)?, Reader::default());
     export(&mut stored, Some(shelf), |chunk| {

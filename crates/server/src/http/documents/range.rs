@@ -68,4 +68,17 @@ mod tests {
             assert_eq!(part(header, 10), None, "{header}");
         }
     }
+
+    #[test]
+    fn any_part_lies_within_the_file_and_is_where_its_header_says() {
+        anteroom_testkit::fuzz(&["bytes=0-0", "bytes=4-", "bytes=-3", "bytes=8-99"], 3000, |header| {
+            let header = String::from_utf8_lossy(header);
+            for size in [0, 1, 10, u64::MAX] {
+                let Some(Asked::Part(range)) = part(&header, size) else { continue };
+                assert!(range.start < range.end && range.end <= size);
+                assert!(range.end == size || header.trim_end().ends_with(&(range.end - 1).to_string()));
+                assert_eq!(part(&format!("bytes={}-{}", range.start, range.end - 1), size), Some(Asked::Part(range)));
+            }
+        });
+    }
 }
