@@ -27,7 +27,7 @@ mod transfer;
 pub use base::{
     Draft, Limits, Op,
     catch_up::CatchUp,
-    clock::Now,
+    clock::{ClockOrigin, Now},
     draft::Source,
     list::page,
     op::check,

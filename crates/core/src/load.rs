@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anteroom_api::{Id, Name};
 
 use crate::{
-    Core, Limits, Moment, Now, Scan, Stretch,
+    ClockOrigin, Core, Limits, Moment, Now, Scan, Stretch,
     base::{Clock, Step, receipts},
     log::format::{Header, Reader},
     state::State,
@@ -17,12 +17,24 @@ pub struct Loader {
     state: State,
     step: Step,
     header: Header,
+    origin: Option<ClockOrigin>,
 }
 
 impl Loader {
     /// `seed` must be unpredictable, since leases and tokens are drawn from it.
     pub fn new(namespace: Name, limits: Arc<Limits>, now: Now, seed: [u8; 32]) -> Self {
-        Self { state: State::default(), step: Step::new(namespace, limits, now, seed), header: Header::default() }
+        Self {
+            state: State::default(),
+            step: Step::new(namespace, limits, now, seed),
+            header: Header::default(),
+            origin: None,
+        }
+    }
+
+    /// For a reload: keeps the steady clock of the core before. A step of the wall clock that it had not stored would
+    /// otherwise pass for time gone by.
+    pub fn continuing(self, origin: Option<ClockOrigin>) -> Self {
+        Self { origin, ..self }
     }
 
     /// An error completes the sentence "commit 7 ...".
@@ -74,8 +86,11 @@ impl Loader {
 
     /// Builds the indexes. That has to wait until the end, because the cleaner reorders the log.
     pub(crate) fn index(self, now: Now) -> (State, Step) {
-        let Self { mut state, mut step, header } = self;
+        let Self { mut state, mut step, header, origin } = self;
         step.clock = Clock::new(now, header.skew_micros);
+        if let Some(origin) = origin {
+            step.clock.continue_from(origin);
+        }
         state.tables().into_iter().for_each(|table| table.revive(&mut step));
         step.journal.payloads.resume(header.payload_end);
         receipts::pin_all(&mut state, &mut step);

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anteroom_api::Problem;
 
 use crate::{
-    Answer, Batch, Cleaning, Credential, IdempotencyKey, Now, Op, Reply, Room, Source, WaitId,
+    Answer, Batch, Cleaning, ClockOrigin, Credential, IdempotencyKey, Now, Op, Reply, Room, Source, WaitId,
     base::{
         Ran, Result, STEP_RECORDS, Steady, Step,
         deadlines::Alarm,
@@ -205,6 +205,10 @@ impl Core {
 
     pub fn set_room(&mut self, room: Room) {
         self.step.room = room;
+    }
+
+    pub fn clock_origin(&self) -> ClockOrigin {
+        self.step.clock.origin()
     }
 
     /// How many records there are, and about how much memory they take.

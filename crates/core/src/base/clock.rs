@@ -44,6 +44,10 @@ impl Add<Duration> for Steady {
     }
 }
 
+/// What turns one process's steady reading into a namespace's steady clock. It means nothing to another process.
+#[derive(Clone, Copy, Debug)]
+pub struct ClockOrigin(i64);
+
 #[derive(Clone, Copy, Debug)]
 pub struct Clock {
     now: Now,
@@ -56,6 +60,16 @@ pub struct Clock {
 impl Clock {
     pub fn new(now: Now, skew_micros: i64) -> Self {
         Self { now, origin_micros: now.wall_micros - skew_micros - now.steady_micros, skew_micros }
+    }
+
+    pub fn origin(&self) -> ClockOrigin {
+        ClockOrigin(self.origin_micros)
+    }
+
+    /// Goes on with an earlier clock of this process, and so sees any step that the wall clock has taken since.
+    pub fn continue_from(&mut self, origin: ClockOrigin) {
+        self.origin_micros = origin.0;
+        self.advance(self.now);
     }
 
     pub fn advance(&mut self, now: Now) {

@@ -225,6 +225,25 @@ fn a_step_of_the_wall_clock_moves_due_times_and_nothing_else() {
 }
 
 #[test]
+fn a_step_of_the_wall_clock_during_a_reload_neither_shortens_nor_lengthens_a_period() {
+    for seconds in [86_400, -86_400] {
+        let mut world = World::new();
+        let job = world.put("q", json!({"timeout": "1m", "max_attempts": 1}));
+        world.claim("q", json!({}));
+        world.ok("POST /v1/mailboxes/m/messages", json!({"ttl": "1m"}));
+        world.pass("10s");
+        world.reload_across_step(seconds);
+        world.restart();
+        world.pass("49s");
+        assert_eq!(world.job(&job)["state"], "running");
+        assert_eq!(world.get("/v1/mailboxes/m")["depth"], 1);
+        world.pass("2s");
+        assert_eq!(world.job(&job)["state"], "dead");
+        assert_eq!(world.get("/v1/mailboxes/m")["depth"], 0);
+    }
+}
+
+#[test]
 fn a_worker_that_runs_many_jobs_at_once_loses_only_the_one_that_kills_it() {
     for has_order_keys in [false, true] {
         let mut world = World::new();

@@ -237,6 +237,13 @@ impl World {
         self.pass("0s");
     }
 
+    /// Loads the log again without ending the process, as after a failed commit. Meanwhile the wall clock steps.
+    pub fn reload_across_step(&mut self, seconds: i64) {
+        self.now.wall_micros += seconds * 1_000_000;
+        self.core = self.loader(&self.disk).continuing(Some(self.core.clock_origin())).finish(self.now);
+        self.pass("0s");
+    }
+
     pub fn restart(&mut self) {
         self.restart_after("0s");
     }

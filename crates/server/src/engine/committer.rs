@@ -237,11 +237,13 @@ impl Engine {
             shift.failures = shift.failures.saturating_add(1);
             // Waits for an import, which is why there may be no core.
             let mut held = self.head.lock();
-            match catch_unwind(AssertUnwindSafe(|| replay(&*self.log, &self.name, &self.shared))) {
+            let origin = self.inner.lock().clock_origin;
+            match catch_unwind(AssertUnwindSafe(|| replay(&*self.log, &self.name, &self.shared, origin))) {
                 Ok(Ok((core, head))) => {
                     *held = head;
                     let mut inner = self.inner.lock();
                     self.load.store(self.shared.next_load(), Ordering::Relaxed);
+                    inner.clock_origin = Some(core.clock_origin());
                     (inner.core, inner.timer_at) = (Some(core), Some(self.shared.host.instant()));
                     self.wake_timer.notify_one();
                     return tracing::info!(namespace = %self.name, "reloaded");

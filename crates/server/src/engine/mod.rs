@@ -23,7 +23,7 @@ use std::{
 };
 
 use anteroom_api::{Code, Name, Problem};
-use anteroom_core::{Answer, Batch, Core, Credential, Importer, Loader, Now, Op, Request};
+use anteroom_core::{Answer, Batch, ClockOrigin, Core, Credential, Importer, Loader, Now, Op, Request};
 use anteroom_store::{Commit, Head, Log, StoreError};
 pub use host::{Host, Simulator, wall_now};
 use parking_lot::{Condvar, Mutex};
@@ -53,6 +53,8 @@ pub struct Engine {
 struct Inner {
     /// `None` after a failed commit or a panic, until memory and store agree again.
     core: Option<Box<Core>>,
+    /// Of the last core, unless the log has since been filled with records that bring their own clock.
+    clock_origin: Option<ClockOrigin>,
     committer: Committer,
     /// A task is on its way to rouse the committer.
     is_scheduled: bool,
@@ -67,12 +69,13 @@ struct Inner {
 impl Engine {
     /// Replays the log. Blocks.
     pub fn load(log: Arc<dyn Log>, name: Name, shared: Arc<Shared>) -> Result<Arc<Self>, StoreError> {
-        let (core, head) = replay(&*log, &name, &shared)?;
+        let (core, head) = replay(&*log, &name, &shared, None)?;
         let disk_full = shared.is_disk_full(&*log);
-        let (core, committer) = (Some(core), Committer::Absent);
+        let (clock_origin, core, committer) = (Some(core.clock_origin()), Some(core), Committer::Absent);
         Ok(Arc::new(Self {
             inner: Mutex::new(Inner {
                 core,
+                clock_origin,
                 committer,
                 is_scheduled: false,
                 timer_at: None,
@@ -204,16 +207,21 @@ impl Engine {
     }
 }
 
-fn replay(log: &dyn Log, name: &Name, shared: &Shared) -> Result<(Box<Core>, Head), StoreError> {
+fn replay(
+    log: &dyn Log,
+    name: &Name,
+    shared: &Shared,
+    origin: Option<ClockOrigin>,
+) -> Result<(Box<Core>, Head), StoreError> {
     let mut loader = Loader::new(name.clone(), Arc::clone(&shared.limits), shared.host.now().0, shared.host.seed());
     let head = log.load(&mut |seq, changes| loader.replay(seq, changes))?;
     if loader.is_provisional() {
         tracing::warn!(namespace = %name, "an import was cut short; the namespace is empty again");
         drop(loader);
         wipe(log, head)?;
-        return replay(log, name, shared);
+        return replay(log, name, shared, origin);
     }
-    Ok((Box::new(loader.finish(shared.host.now().0)), head))
+    Ok((Box::new(loader.continuing(origin).finish(shared.host.now().0)), head))
 }
 
 /// Stores a batch for which nobody waits.

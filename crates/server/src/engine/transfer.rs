@@ -59,6 +59,7 @@ impl Engine {
         };
         require_empty(&self.name, core.size().0 as u64)?;
         let empty = inner.core.take();
+        inner.clock_origin = None;
         self.rouse_committer(&mut inner);
         drop((inner, empty));
 
