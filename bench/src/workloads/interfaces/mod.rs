@@ -77,7 +77,7 @@ pub async fn run(options: &Options) -> Result<()> {
 }
 
 fn round_length(options: &Options) -> Duration {
-    options.round_length() / 15
+    options.round_length() / 25
 }
 
 /// One queue or mailbox, and what goes through it.
