@@ -235,9 +235,7 @@ impl Client {
                 Err(Error::OutcomeUnknown(why)) if effect == Effect::Reads => Error::Unreachable(why),
                 Err(error @ Error::OutcomeUnknown(_)) if effect == Effect::Once => return Err(error),
                 Err(error @ Error::OutcomeUnknown(_)) => doubt.insert(error).clone(),
-                Err(Error::Refused(problem)) if !matches!(problem.code, Code::Unauthorized | Code::Forbidden) => {
-                    return Err(Error::Refused(problem));
-                }
+                Err(error) if error.settles_doubt() => return Err(error),
                 Err(error) => error,
             };
             let pause = backoff.pause_after(&error);

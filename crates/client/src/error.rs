@@ -41,6 +41,11 @@ impl Error {
     pub fn is_temporary(&self) -> bool {
         matches!(self, Self::Busy { .. } | Self::Unreachable(_) | Self::OutcomeUnknown(_))
     }
+
+    /// Whether it speaks for an earlier try too, whose answer was lost. Any other "nothing was changed" does not.
+    pub(crate) fn settles_doubt(&self) -> bool {
+        matches!(self, Self::Refused(problem) if !matches!(problem.code, Code::Unauthorized | Code::Forbidden))
+    }
 }
 
 /// Why a client could not be made.

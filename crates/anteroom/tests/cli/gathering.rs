@@ -6,7 +6,7 @@ use anteroom_client::{
     Client, Error,
     api::{
         self, Code, Json, Name, OnConflict, Wait,
-        mailboxes::MessageState,
+        mailboxes::{MessageState, NewMessage},
         queues::{CancelJob, ClaimJobs, ClaimedJob, JobState, NewJob},
     },
 };
@@ -16,7 +16,7 @@ use serde_json::json;
 
 use crate::{
     client::q,
-    peers::{Peer, forward},
+    peers::{Peer, answer, forward},
     rig::{BINARY, Rig},
 };
 
@@ -92,6 +92,22 @@ async fn a_full_mailbox_holds_up_no_other() {
 }
 
 #[tokio::test]
+async fn an_overloaded_server_gets_the_pause_that_it_asks_for_before_the_callers_try_alone() {
+    let rig = Rig::new();
+    let address = rig.server.address().to_owned();
+    let peer = Peer::start(move |number, request| match number {
+        0 => answer("429 Slow down\r\nretry-after: 3600", ""),
+        1 => answer("429 Slow down", ""),
+        _ => forward(&address, request),
+    });
+    let client = Client::new(&peer.url, &rig.server.admin_token()).unwrap();
+    assert!(put_all(&client, (0..5).map(job)).await.iter().all(|put| matches!(put, Err(Error::Busy { .. }))));
+    assert_eq!(peer.requests().len(), 1);
+    assert!(put_all(&client, (0..5).map(job)).await.iter().all(Result::is_ok));
+    assert_eq!(rig.count("ready"), 5);
+}
+
+#[tokio::test]
 async fn a_job_is_not_answered_as_replaced_by_its_neighbour() {
     let rig = Rig::new();
     let keyed = |number| NewJob { key: "k".parse().ok(), on_conflict: Some(OnConflict::Replace), ..job(number) };
@@ -114,7 +130,7 @@ async fn a_batch_that_may_have_arrived_is_not_sent_in_parts() {
     let address = rig.server.address().to_owned();
     let peer = Peer::start(move |number, request| match (number, forward(&address, request)) {
         (0, _) => String::new(),
-        (1, _) => crate::peers::answer("429 Slow down", ""),
+        (1, _) => answer("429 Slow down", ""),
         (_, answer) => answer,
     });
     let client = Client::new(&peer.url, &rig.server.admin_token()).unwrap();
@@ -130,6 +146,61 @@ async fn a_lost_answer_fails_the_claims_but_not_the_completions_beside_them() {
     let (client, _peer) = watched(&rig, |number| number == 0);
     let (completed, claimed) = tokio::join!(client.complete(&queue, lease), client.claim(&queue));
     assert!(completed.is_ok() && matches!(claimed, Err(Error::OutcomeUnknown(_))), "{completed:?} {claimed:?}");
+}
+
+#[tokio::test]
+async fn a_completion_that_may_have_arrived_is_never_said_to_have_changed_nothing() {
+    let rig = Rig::new();
+    put_all(&rig.client(), [job(0)]).await;
+    let (lease, queue) = (claim_all(&rig.client(), 1).await[0].lease, q());
+    let address = rig.server.address().to_owned();
+    let peer = Peer::start(move |number, request| {
+        if number > 0 {
+            return answer("429 Slow down", "");
+        }
+        forward(&address, request);
+        String::new()
+    });
+    let client = Client::new(&peer.url, &rig.server.admin_token()).unwrap().retry_for(Duration::ZERO);
+    let (completed, _) = tokio::join!(client.complete(&queue, lease), client.claim(&queue));
+    assert!(matches!(completed, Err(Error::OutcomeUnknown(_))), "{completed:?}");
+    assert_eq!(rig.count("done"), 1);
+}
+
+#[tokio::test]
+async fn nothing_is_tried_again_for_callers_that_have_all_gone() {
+    let peer =
+        Peer::start(|_, request| answer(if request.contains("/claim") { "429 Slow down" } else { "502 Down" }, ""));
+    let client = Client::new(&peer.url, "token").unwrap().retry_for(Duration::from_secs(3600));
+    let once = async |holds: &dyn Fn() -> bool| {
+        let watching = async {
+            while !holds() {
+                tokio::time::sleep(Duration::from_millis(5)).await;
+            }
+        };
+        tokio::time::timeout(Duration::from_secs(30), watching).await.expect("it never came about");
+    };
+    let is_repeated = |path: &str| peer.requests().iter().filter(|request| request.contains(path)).count() > 1;
+    let both_are_repeated = || is_repeated("/jobs") && is_repeated("/claim");
+    tokio::select! {
+        puts = put_all(&client, (0..2).map(job)) => panic!("they should still be trying: {puts:?}"),
+        claims = claim_all(&client, 2) => panic!("they should still be trying: {claims:?}"),
+        () = once(&both_are_repeated) => {}
+    }
+    drop(client);
+    once(&|| tokio::runtime::Handle::current().metrics().num_alive_tasks() == 0).await;
+}
+
+#[tokio::test]
+async fn messages_with_one_key_for_different_mailboxes_share_a_request() {
+    let rig = Rig::new();
+    let (client, peer) = watched(&rig, |_| false);
+    let send = async |number: usize| {
+        let message = NewMessage { key: "state".parse().ok(), ..NewMessage::from(Json::default()) };
+        client.send_message(&format!("m{}", number % 10).parse().unwrap(), message).await.unwrap().state
+    };
+    assert_eq!(join_all((0..11).map(send)).await, [MessageState::Queued; 11]);
+    assert_eq!(peer.requests().len(), 2);
 }
 
 #[tokio::test]

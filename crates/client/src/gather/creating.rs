@@ -25,11 +25,13 @@ const ITEM_BYTES: usize = 64;
 pub(super) trait Item: Sized + Send + Sync + 'static {
     /// What the items of one batch have in common.
     type Lane: Clone + Eq + Hash + Send + Sync + 'static;
+    /// What two items share if one could replace the other.
+    type Key: Eq + Hash;
     type Made: Send + 'static;
     type Call: Call<Answer = Batch<Self::Made>>;
 
     fn payload(&self) -> &Json;
-    fn key(&self) -> Option<&Tag>;
+    fn key(&self) -> Option<Self::Key>;
     fn pack(lane: Self::Lane, items: Vec<Self>) -> Self::Call;
     fn unpack(call: Self::Call) -> Vec<Self>;
 }
@@ -89,9 +91,17 @@ impl Client {
     }
 
     async fn create<T: Item>(&self, lane: T::Lane, batch: Vec<Entry<T>>) {
-        let (items, replies): (Vec<_>, Vec<_>) = batch.into_iter().map(|entry| (entry.item, entry.reply)).unzip();
+        let (items, mut replies): (Vec<_>, Vec<_>) = batch.into_iter().map(|entry| (entry.item, entry.reply)).unzip();
         let call = T::pack(lane, items);
-        let outcome = if replies.len() == 1 { Ok(None) } else { self.try_batch(&call).await };
+        let outcome = if replies.len() == 1 {
+            Ok(None)
+        } else {
+            tokio::select! {
+                outcome = self.try_batch(&call) => outcome,
+                // A door must not unlock long after its sender gave up.
+                () = all_gone(&mut replies) => return,
+            }
+        };
         let answers: Vec<_> = match outcome {
             Ok(Some(made)) if made.items.len() == replies.len() => {
                 made.items.into_iter().map(|made| Reply::Answered(Ok(made))).collect()
@@ -112,7 +122,11 @@ impl Client {
     /// Once an answer is lost, only the same batch under the same key is safe to send, since the first may yet arrive.
     async fn try_batch<C: Call>(&self, call: &C) -> Result<Option<C::Answer>, Error> {
         let (request, is_in_doubt) = (self.request_for(call, None)?, AtomicBool::new(false));
+        let was_too_busy = AtomicBool::new(false);
         let attempt = || async {
+            if was_too_busy.load(Relaxed) {
+                return Ok(None);
+            }
             match self.exchange(&request).await {
                 Ok(body) => Ok(Some(body)),
                 Err(error @ Error::OutcomeUnknown(_)) => {
@@ -126,6 +140,11 @@ impl Client {
                     Ok(None)
                 }
                 Err(error) if is_in_doubt.load(Relaxed) || was_made(&error) => Err(error),
+                // This is about no one item. The callers go alone too, but only after the pause that was asked for.
+                Err(error) if matches!(error.code(), Some(Code::Overloaded | Code::MemoryFull | Code::DiskFull)) => {
+                    was_too_busy.store(true, Relaxed);
+                    Err(error)
+                }
                 Err(_) => Ok(None),
             }
         };
@@ -135,6 +154,12 @@ impl Client {
             error => error,
         })?;
         body.map(|body| read_answer(&body, Effect::Repeatable, self.url())).transpose()
+    }
+}
+
+async fn all_gone<T>(callers: &mut [oneshot::Sender<T>]) {
+    for caller in callers {
+        caller.closed().await;
     }
 }
 
@@ -148,7 +173,7 @@ fn divide<T: Item>(entries: Vec<Entry<T>>) -> Vec<Vec<Entry<T>>> {
     let (mut batches, mut batch, mut bytes, mut keys) = (Vec::new(), Vec::new(), 0, HashSet::new());
     for entry in entries.into_iter().filter(|entry| !entry.reply.is_closed()) {
         let size = entry.item.payload().as_str().len() + ITEM_BYTES;
-        if size > BATCH_BYTES / 2 || entry.item.key().is_some_and(|key| !keys.insert(key.clone())) {
+        if size > BATCH_BYTES / 2 || entry.item.key().is_some_and(|key| !keys.insert(key)) {
             batches.push(vec![entry]);
             continue;
         }
@@ -169,6 +194,7 @@ fn only<T>(mut answer: Batch<T>) -> Result<T, Error> {
 
 impl Item for NewJob {
     type Lane = Name;
+    type Key = Tag;
     type Made = Job;
     type Call = PutJobs;
 
@@ -176,8 +202,8 @@ impl Item for NewJob {
         &self.payload
     }
 
-    fn key(&self) -> Option<&Tag> {
-        self.key.as_ref()
+    fn key(&self) -> Option<Tag> {
+        self.key.clone()
     }
 
     fn pack(queue: Name, items: Vec<Self>) -> PutJobs {
@@ -191,6 +217,7 @@ impl Item for NewJob {
 
 impl Item for AddressedMessage {
     type Lane = ();
+    type Key = (String, Tag);
     type Made = Message;
     type Call = SendToMany;
 
@@ -198,8 +225,8 @@ impl Item for AddressedMessage {
         &self.payload
     }
 
-    fn key(&self) -> Option<&Tag> {
-        self.key.as_ref()
+    fn key(&self) -> Option<Self::Key> {
+        self.key.clone().map(|key| (self.mailbox.to_string(), key))
     }
 
     fn pack((): (), items: Vec<Self>) -> SendToMany {

@@ -2,16 +2,23 @@
 
 use anteroom_api::{
     Lease, MAX_BATCH, Name, Wait,
-    queues::{Claim, ClaimJobs, ClaimedJob, CompleteJob, Completion, ReleaseJob},
+    queues::{Claim, ClaimJobs, Claimed, ClaimedJob, CompleteJob, Completion, ReleaseJob},
 };
 use tokio::{runtime::Handle, sync::oneshot};
 
 use super::abandoned;
-use crate::{Client, Error};
+use crate::{Client, Error, client::read_answer, retry::Effect};
 
 type Claimer = oneshot::Sender<Result<Option<Handed>, Error>>;
-/// Hears false if it must complete the job by itself.
-type Completer = oneshot::Sender<Result<bool, Error>>;
+type Completer = oneshot::Sender<Completed>;
+
+pub(super) enum Completed {
+    Answered(Result<(), Error>),
+    /// The caller is to complete the job itself. With a `doubt`, the shared request may have done so already.
+    Alone {
+        doubt: Option<Error>,
+    },
+}
 
 pub(super) enum Entry {
     Claim(Claimer),
@@ -53,10 +60,13 @@ impl Client {
     pub async fn complete(&self, queue: &Name, lease: Lease) -> Result<(), Error> {
         let (reply, replied) = oneshot::channel();
         self.join_work(queue, Entry::Complete(lease, reply));
-        if !replied.await.map_err(abandoned)?? {
-            self.call_apart(CompleteJob { lease, body: Completion::default() }).await?;
+        match replied.await.map_err(abandoned)? {
+            Completed::Answered(answer) => answer,
+            Completed::Alone { doubt } => {
+                let outcome = self.call_apart(CompleteJob { lease, body: Completion::default() }).await;
+                outcome.map(drop).map_err(|error| doubt.filter(|_| !error.settles_doubt()).unwrap_or(error))
+            }
         }
-        Ok(())
     }
 
     fn join_work(&self, queue: &Name, entry: Entry) {
@@ -70,6 +80,17 @@ impl Client {
             });
             futures_util::future::join_all(batches).await;
         });
+    }
+
+    /// Tries no more once nobody wants a job. A try that is under way goes on, so that its jobs can be released.
+    async fn claim_for(&self, claimers: &[Claimer], call: &ClaimJobs) -> Result<Claimed, Error> {
+        let (request, effect) = (self.request_for(call, None)?, Effect::of(call));
+        let attempt = || async {
+            let is_wanted = call.body.complete.is_some() || !claimers.iter().all(Claimer::is_closed);
+            if is_wanted { self.exchange(&request).await.map(Some) } else { Ok(None) }
+        };
+        let body = self.persist(false, effect, attempt).await?;
+        body.map_or_else(|| Ok(Claimed::default()), |body| read_answer(&body, effect, self.url()))
     }
 
     async fn exchange_jobs(&self, queue: &Name, entries: Vec<Entry>) {
@@ -89,15 +110,18 @@ impl Client {
             let complete = (!completers.is_empty()).then(|| completers.iter().map(|(lease, _)| *lease).collect());
             let body = Claim { max: Some(claimers.len() as u32), lease: None, complete };
             let call = ClaimJobs { queue: queue.clone(), query: Wait::default(), body };
-            let outcome = self.call_ref(&call, None).await;
+            let outcome = self.claim_for(&claimers, &call).await;
             for (lease, completer) in completers.drain(..) {
                 let _ = completer.send(match &outcome {
                     // Alone, it learns why it was refused.
-                    Ok(claimed) => Ok(!claimed.refused.contains(&lease)),
-                    Err(Error::Refused(_)) => Ok(false),
+                    Ok(claimed) if claimed.refused.contains(&lease) => Completed::Alone { doubt: None },
+                    Ok(_) => Completed::Answered(Ok(())),
+                    Err(Error::Refused(_)) => Completed::Alone { doubt: None },
                     // A claim is not repeated, but a completion may be.
-                    Err(Error::OutcomeUnknown(_)) if !claimers.is_empty() => Ok(false),
-                    Err(error) => Err(error.clone()),
+                    Err(error @ Error::OutcomeUnknown(_)) if !claimers.is_empty() => {
+                        Completed::Alone { doubt: Some(error.clone()) }
+                    }
+                    Err(error) => Completed::Answered(Err(error.clone())),
                 });
             }
             match outcome {
