@@ -117,10 +117,11 @@ impl Target<'_> {
         match line {
             Line::Opening(moment) => {
                 self.allowance.check_memory(moment.records.saturating_mul(LEAST_RECORD_BYTES))?;
-                self.importer = Some(Importer::new(moment));
+                let opening = self.importer.insert(Importer::new(moment)).provisional();
                 self.head = wipe(self.log, self.head).map_err(store_problem)?;
                 self.files = self.shelf.map(|shelf| Receiving::new(shelf, self.log.generation()));
-                Ok(())
+                // Before any file, so that a load knows to give the files up even if no record was stored.
+                self.append(opening)
             }
             Line::Record(line) => {
                 let importer = self.importer.as_mut().expect("the opening line comes first");

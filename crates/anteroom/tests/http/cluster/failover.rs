@@ -110,11 +110,14 @@ fn an_import_that_outlasts_its_owner_spares_the_files_of_its_repeat() {
     let (most, end) = export.split_at(export.len() - 20);
     let mut import = write_request(old, "POST /v1/import", &format!("Content-Length: {}\r\n\r\n{most}", export.len()));
     until("the file has been stored", || cluster.folders().len() == 1);
+    let generation = || database.sql("SELECT generation FROM anteroom.namespaces WHERE name = 'default'");
+    let abandoned = generation();
 
     old.freeze();
     until("another node has taken over", || cluster.owner("default", other) != owner);
     let api = cluster.nodes[other].admin().patient();
     api.get("/v1/queues").expect(200);
+    assert_ne!(generation(), abandoned, "its file would stay unless the import were repeated");
     api.send("POST", "/v1/import", &export).expect(200);
     old.thaw();
     // The node may give up, and hang up, before it has the end.
