@@ -95,17 +95,17 @@ impl Device {
 }
 
 #[derive(Deserialize)]
-struct Delivery<'a> {
+pub struct Delivery<'a> {
     #[serde(borrow)]
-    messages: Vec<Message<'a>>,
-    cursor: &'a str,
+    pub messages: Vec<Message<'a>>,
+    pub cursor: &'a str,
 }
 
 #[derive(Deserialize)]
-struct Message<'a> {
+pub struct Message<'a> {
     #[serde(default)]
     cursor: &'a str,
-    payload: &'a RawValue,
+    pub payload: &'a RawValue,
 }
 
 impl Reader for Device {

@@ -4,8 +4,6 @@ use std::time::{Duration, Instant};
 use anteroom_client::{Client, Method, RawRequest};
 use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
-use serde::Deserialize;
-use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use crate::chart::{self, Line, Panel};
@@ -13,6 +11,7 @@ use crate::findings;
 use crate::jobs::anteroom::{Extra, Queue, Worker};
 use crate::jobs::{self, timers};
 use crate::ledger::Ledger;
+use crate::mailboxes::anteroom::Delivery;
 use crate::options::Options;
 use crate::report::{self, Unit, count};
 use crate::sample::{Figure, P50, P99, RATE, SERVER_CPU, Sample};
@@ -221,17 +220,6 @@ impl Nouns {
     }
 
     async fn messages(&self, turn: usize, count: usize) -> Result<usize> {
-        #[derive(Deserialize)]
-        struct Delivery<'a> {
-            #[serde(borrow)]
-            messages: Vec<Message<'a>>,
-            cursor: &'a str,
-        }
-        #[derive(Deserialize)]
-        struct Message<'a> {
-            #[serde(borrow)]
-            payload: &'a RawValue,
-        }
         let mailbox = match turn % 10 {
             0 => format!("mailboxes/visitor-{turn}"),
             _ => format!("mailboxes/home-{}", turn % 1000),

@@ -37,8 +37,10 @@ pub async fn run(options: &Options) -> Result<()> {
         let side = Side::new(Program::Redis, name, async move || {
             let server = redis::start(options, settings).await?;
             let client = ::redis::Client::open(format!("redis://{}", server.address))?;
-            let patient = ::redis::AsyncConnectionConfig::new().set_response_timeout(None);
-            let connection = client.get_multiplexed_async_connection_with_config(&patient).await?;
+            // By default only 50 commands can wait to be written, which could split a round over two syncs.
+            let config = ::redis::AsyncConnectionConfig::new().set_pipeline_buffer_size(load.connections);
+            let config = config.set_response_timeout(None);
+            let connection = client.get_multiplexed_async_connection_with_config(&config).await?;
             let caller = async |number| {
                 Ok(Pipelined { connection: connection.clone(), name: format!("worker-{number}"), held: None })
             };
