@@ -7,6 +7,7 @@ mod converters;
 mod demo;
 mod doctor;
 mod exit;
+mod guard;
 mod hold;
 mod invite;
 mod logs;

@@ -1,6 +1,5 @@
 //! `anteroom hold`: runs a command while it holds resources of a pool.
 
-mod guard;
 mod keeping;
 mod running;
 

@@ -16,7 +16,7 @@ use tokio::{
     time::Instant,
 };
 
-use super::guard::Guard;
+use crate::guard::Guard;
 
 /// Dropping this kills the command's process group.
 pub struct Running {

@@ -13,6 +13,7 @@ use std::{
 use anteroom_api::Json;
 use anteroom_client::{Done, Failed, Stopper, Task};
 use anyhow::Result;
+use rustix::process::Pid;
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWriteExt},
     process::Command,
@@ -20,7 +21,10 @@ use tokio::{
     time::timeout,
 };
 
-use crate::process_group::{Group, find_program, set_facts};
+use crate::{
+    guard::Guard,
+    process_group::{Group, find_program, set_facts},
+};
 
 /// How much of the end of standard error a failed job keeps.
 const ERROR_TAIL_BYTES: usize = 2048;
@@ -56,7 +60,7 @@ impl Program {
     }
 
     pub async fn run(self: Arc<Self>, task: Task<Json>) -> Result<Done, Failed> {
-        let mut group = self.spawn(&task).map_err(|error| {
+        let (_guard, mut group) = self.spawn(&task).map_err(|error| {
             // Every other job would fail in the same way, and none of them is at fault.
             self.broken.get_or_init(|| format!("cannot run {}: {error}", self.path.display()));
             self.stopper.drain();
@@ -81,7 +85,9 @@ impl Program {
         }
     }
 
-    fn spawn(&self, task: &Task<Json>) -> io::Result<Group> {
+    /// With its guard, or a killed worker's program would run on beside the job's next attempt.
+    fn spawn(&self, task: &Task<Json>) -> io::Result<(Guard, Group)> {
+        let mut guard = Guard::start()?;
         let mut command = Command::new(&self.path);
         command.arg0(&self.arguments[0]).args(&self.arguments[1..]);
         command.envs(self.variables.iter().map(|(name, value)| (name, value)));
@@ -98,7 +104,9 @@ impl Program {
         set_facts(&mut command, facts);
         let stdout = if self.max_result.is_some() { Stdio::piped() } else { Stdio::inherit() };
         command.stdin(Stdio::piped()).stdout(stdout).stderr(Stdio::piped());
-        Group::spawn(command)
+        let group = Group::spawn(command)?;
+        guard.watch(group.id().and_then(|id| Pid::from_raw(id as i32)).expect("it was just started"))?;
+        Ok((guard, group))
     }
 }
 

@@ -37,6 +37,16 @@ fn a_hung_command_with_grandchildren_is_gone_at_its_timeout_and_the_next_job_run
 }
 
 #[test]
+fn a_killed_worker_takes_its_programs_with_it() {
+    let rig = Rig::new();
+    rig.put(json!({"payload": "hang"}));
+    let worker = rig.work("q", HANG);
+    let pids = rig.line_in("pids");
+    drop(worker);
+    until_gone(&pids);
+}
+
+#[test]
 fn cancelling_a_job_or_deleting_its_queue_kills_its_processes() {
     for (how, said) in [("job cancel ID", "  cancelled"), ("queue delete q", " after ")] {
         let rig = Rig::new();

@@ -1,4 +1,4 @@
-//! Processes that kill the command when this one cannot, because it was killed or is stopped.
+//! Processes that kill a user's program when this one cannot, because it was killed or is stopped.
 
 use std::{
     io::{self, PipeReader, PipeWriter, Write},
