@@ -15,11 +15,14 @@ pub const GROUP: &str = "workers";
 
 pub type Settings = &'static [(&'static str, &'static str)];
 
-/// The first has been the fastest.
+const IO_THREADS: Settings = &[("io-threads", "2")];
+const LARGE_NODES: Settings = &[("stream-node-max-bytes", "32768")];
+
+/// The first has been the fastest, or level with it.
 pub const SET_UPS: &[(&str, Settings)] = &[
     ("Redis Streams", &[]),
-    ("Redis Streams, 2 I/O threads", &[("io-threads", "2")]),
-    ("Redis Streams, large nodes", &[("stream-node-max-bytes", "32768")]),
+    ("Redis Streams, 2 I/O threads", IO_THREADS),
+    ("Redis Streams, large nodes", LARGE_NODES),
 ];
 
 /// One for each set-up, all to be led by `floor` and `goal`.
@@ -31,7 +34,9 @@ pub fn sides(options: &Options, load: Load, floor: f64, goal: f64) -> impl Itera
         });
         let calls = "a batch is pipelined `XADD`s, and one `XACK` is pipelined with `XREADGROUP`; nothing is trimmed";
         let side = side.set_up(move || Ok(format!("{}; {calls}", redis::describe(settings)?)));
-        side.spare_if(!settings.is_empty()).must_lead_by(floor, goal)
+        // Each of the others draws level at one kind of load, and so must run there.
+        let may_win = if load.batch == 1 { IO_THREADS } else { LARGE_NODES };
+        side.spare_if(!settings.is_empty() && settings != may_win).must_lead_by(floor, goal)
     })
 }
 

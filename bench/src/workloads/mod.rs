@@ -4,6 +4,7 @@ mod backlog;
 mod batches;
 mod bulk_work;
 mod busy_converters;
+mod ceilings;
 mod churn;
 mod commands;
 mod conversions;
@@ -59,6 +60,10 @@ pub enum Workload {
     Gathered,
     /// Latency against offered load, beside Redis
     Latency,
+    /// Calls that do nothing, beside Redis's PING
+    RoundTrips,
+    /// Commits to our SQLite store with nothing around it, beside Redis's rate in batches
+    BareLog,
     /// Half an hour of steady work on every noun, with history at its limit
     Churn,
     /// Lateness of 20,000 timers due at one instant, beside BullMQ
@@ -143,6 +148,7 @@ impl Workload {
         use Program::{Anteroom, Beanstalkd, Bullmq, Redis};
         match self {
             Self::Batches | Self::Gathered | Self::Latency | Self::RandomOrder => &[Anteroom, Redis],
+            Self::RoundTrips | Self::BareLog => &[Anteroom, Redis],
             Self::OneByOne => &[Anteroom, Redis, Bullmq, Beanstalkd],
             Self::PostgresOneByOne | Self::PostgresBatches | Self::Forwarding | Self::Failover => {
                 &[Anteroom, Program::Postgres]
@@ -168,6 +174,8 @@ impl Workload {
             Self::OneByOne => one_by_one::run(options).await,
             Self::Gathered => gathered::run(options).await,
             Self::Latency => latency::run(options).await,
+            Self::RoundTrips => ceilings::round_trips(options).await,
+            Self::BareLog => ceilings::bare_log(options).await,
             Self::Churn => churn::run(options).await,
             Self::TimerBurst => timer_burst::run(options, Kind::Jobs).await,
             Self::TimerStream => timer_stream::run(options, Kind::Jobs).await,

@@ -39,7 +39,8 @@ pub async fn run(options: &Options) -> Result<()> {
         let rate = 1.0 / (1.0 / put_rate + 1.0 / work_rate);
         Ok(working.with(RATE, rate).with(WORK_RATE, work_rate).with(SERVER_CPU, put_cpu + work_cpu))
     });
-    let sides = [ours.set_up(|| Ok(DESCRIPTION.to_owned()))].into_iter().chain(redis::sides(options, load, 0.1, 0.25));
+    let sides =
+        [ours.set_up(|| Ok(DESCRIPTION.to_owned()))].into_iter().chain(redis::sides(options, load, 0.1, 0.25).take(1));
     let work = format!("{} jobs out of order (Redis: in order)", count(size));
     race(options, &work, &[RATE, WORK_RATE, P50, P99, SERVER_CPU, PEAK_MEMORY], sides.collect()).await?;
     if options.includes(Program::Anteroom) {
