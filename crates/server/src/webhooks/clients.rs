@@ -40,8 +40,7 @@ impl Clients {
             // A proxy would resolve the name itself, and a redirect could name an address: both skip the check.
             .no_proxy()
             .redirect(reqwest::redirect::Policy::none())
-            // Answers come in bursts, and a connection that is closed after one is needed for the next.
-            .pool_max_idle_per_host(256)
+            .pool_max_idle_per_host(32)
             .pool_idle_timeout(KEEP_IDLE);
         // Plain HTTP must work on a machine without certificates.
         let client = if is_secure { builder } else { builder.tls_certs_only([]) }.build()?;
