@@ -26,6 +26,8 @@ impl Format {
             .add_directive("tokio_tungstenite=off".parse()?)
             .add_directive("tokio_postgres=warn".parse()?);
         let logs = tracing_subscriber::fmt().with_env_filter(filter).with_target(false).with_writer(stderr);
+        // A line that cannot be written, as on a full disk, would be reported with `eprintln!`, which then panics.
+        let logs = logs.log_internal_errors(false);
         match self {
             Self::Text => logs.with_ansi(stderr().is_terminal()).init(),
             Self::Json => {

@@ -203,6 +203,13 @@ impl Core {
         self.state.jobs.history().len() > jobs || self.state.messages.history().len() > messages
     }
 
+    /// The server has been unable to hear or answer for so long, up to `now`. Comes before any other step at that time.
+    pub fn note_stall(&mut self, now: Now, length: Duration) {
+        let mut clock = self.step.clock;
+        clock.advance(now);
+        self.step.stalls.note(anteroom_api::Duration::from_millis(length.as_millis() as u64), clock.steady());
+    }
+
     pub fn set_room(&mut self, room: Room) {
         self.step.room = room;
     }

@@ -222,6 +222,11 @@ impl Namespaces {
         Err(store_problem(&self.open(name.clone()).await.err().unwrap_or(error)))
     }
 
+    /// Never returns.
+    pub async fn keep_pulse(self: Arc<Self>) {
+        self.shared.keep_pulse(|| self.all()).await;
+    }
+
     fn all(&self) -> Vec<Arc<Engine>> {
         self.engines.read().values().cloned().collect()
     }

@@ -70,6 +70,7 @@ impl Server {
             ));
         }
         let folder = DataFolder::lock(&config.data)?;
+        SqliteStore::make_room(&folder.namespaces());
         let admin_token = config.admin_token.clone().map_or_else(|| folder.admin_token(), Ok)?;
         if admin_token.len() < MIN_ADMIN_TOKEN || !admin_token.bytes().all(|byte| byte.is_ascii_graphic()) {
             return Err(StartError::WeakAdminToken);
@@ -120,6 +121,7 @@ impl Server {
         // Only now, so that whoever finds the address and asks for a stop gets an orderly one.
         folder.record_address(&url)?;
         tracing::info!("serving on {url}");
+        let pulse = tokio::spawn(Arc::clone(&app.namespaces).keep_pulse());
         let stop = async {
             stop.await;
             if let Some(cluster) = &app.namespaces.cluster {
@@ -139,6 +141,9 @@ impl Server {
             tracing::warn!("{} connections or webhooks did not finish in time", shared.tasks.len());
         }
         app.namespaces.close().await;
+        pulse.abort();
+        // It holds the namespaces, whose files close when they are dropped.
+        let _ = pulse.await;
         drop(folder);
         tracing::info!("stopped");
         Ok(())

@@ -16,6 +16,7 @@ pub mod recent;
 pub mod record;
 pub mod roster;
 pub mod sorted;
+pub mod stalls;
 pub mod step;
 pub mod table;
 pub mod topics;

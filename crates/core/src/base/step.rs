@@ -10,6 +10,7 @@ use super::{
     clock::{Clock, Now},
     deadlines::Deadlines,
     meters::Meters,
+    stalls::Stalls,
     topics::Topics,
 };
 use crate::{
@@ -42,6 +43,7 @@ pub struct Step {
     /// Seals what a cursor must not show. Each load has its own.
     pub cursor_key: [u8; 16],
     pub room: Room,
+    pub stalls: Stalls,
     pub journal: Journal,
     pub deadlines: Deadlines,
     pub topics: Topics,
@@ -62,6 +64,7 @@ impl Step {
             cursor_key: rng.random(),
             rng,
             room: Room::default(),
+            stalls: Stalls::default(),
             journal: Journal::new(limits.log_slack),
             deadlines: Deadlines::default(),
             topics: Topics::default(),

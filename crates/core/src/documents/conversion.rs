@@ -53,6 +53,7 @@ pub struct Conversion {
     pub id: Id,
     pub lease: Lease,
     pub name: FileName,
+    pub sha256: String,
     pub password: Option<Password>,
     /// How long the converter may work on it.
     pub limit: Duration,
@@ -77,7 +78,8 @@ impl Op for TakeConversion {
             }
             (document.name.clone(), document.unlocking.password.clone())
         });
-        Look::answer(Some(Conversion { id, lease, name, password, limit }))
+        let sha256 = state.documents[id].sha256.clone();
+        Look::answer(Some(Conversion { id, lease, name, sha256, password, limit }))
     }
 }
 
@@ -113,6 +115,8 @@ pub enum ConversionReport {
         pages: u32,
         format: String,
     },
+    /// The server was short of room or of open files, so this was no attempt.
+    Postponed,
     /// Another attempt might succeed.
     Setback(ConversionError),
     Hopeless(ConversionError),
@@ -144,6 +148,7 @@ impl Op for ReportConversion {
                 life::end(state, id, Outcome::Ready { pages: *pages, format: format.clone() }, step);
                 own::complete(state, job, None, step);
             }
+            ConversionReport::Postponed => own::release(state, job, step),
             ConversionReport::Setback(error) if error.code == ConversionErrorCode::Storage => {
                 fail(state, id, job, error, Retry::In(STORAGE_BACKOFF), step);
             }

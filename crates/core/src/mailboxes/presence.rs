@@ -124,6 +124,7 @@ pub fn tend(state: &mut State, mailbox: &Name, settings: &Settings, step: &mut S
     let Some(seen) = presence.left_at.or(presence.idle_since) else { return early };
     let offline_at = seen.steady() + settings.offline_after;
     if presence.is_online() {
+        let offline_at = offline_at.max(step.stalls.excuse(settings.offline_after, step.now()).unwrap_or(offline_at));
         if offline_at > step.now() {
             return early.filter(|at| *at <= offline_at).or_else(|| {
                 state.presences.update_unsaved(id, step, |presence| presence.check_at = offline_at);

@@ -92,8 +92,12 @@ fn give_up_if_silent(state: &mut State, id: Id, step: &mut Step) -> bool {
     if open_requests > 0 || expires_at + grace > step.now() {
         return false;
     }
+    let excused = step.stalls.excuse(ticket.alive_timeout, step.now()).filter(|_| !is_absent);
     match ticket.state() {
         TicketState::Ended => return false,
+        _ if excused.is_some() => {
+            state.tickets.update_unsaved(id, step, |ticket| ticket.presence.expires_at = excused.unwrap_or(expires_at));
+        }
         TicketState::Offered => life::withdraw_offer(state, id, step),
         TicketState::Waiting if !is_absent => set_absent(state, id, true, step),
         TicketState::Waiting | TicketState::Holding => life::end(state, id, EndReason::Lost, step),

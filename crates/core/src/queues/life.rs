@@ -160,10 +160,17 @@ pub fn revive(state: &mut State, id: Id, step: &mut Step) -> Result<()> {
 pub fn expire(state: &mut State, id: Id, step: &mut Step) {
     let job = &state.jobs[id];
     let run = job.run().expect("only a running job has a deadline");
+    let excused = run.lease.and_then(|lease| step.stalls.excuse(lease, step.now()));
     if state.queues.get(job.class.queue).is_none() {
         discard(state, id, step);
     } else if run.is_own && run.started_micros.is_none() {
         release(state, id, step);
+    } else if let Some(until) = excused.filter(|_| run.expires_at < run.timeout_at) {
+        state.jobs.update_unsaved(id, step, |job| {
+            if let Stage::Running(run) = &mut job.stage {
+                run.expires_at = until.min(run.timeout_at);
+            }
+        });
     } else if run.expires_at < run.timeout_at {
         fail(state, id, LeaseEnd::Lost, "lease_lost: the worker sent no heartbeat in time", Retry::AfterBackoff, step);
     } else {

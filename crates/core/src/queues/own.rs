@@ -13,7 +13,7 @@ use super::{
 pub use super::{
     hand_out::has_work,
     job::LeaseEnd,
-    life::{Retry, complete, discard, fail},
+    life::{Retry, complete, discard, fail, release},
     queue::Settings,
     view::place,
 };

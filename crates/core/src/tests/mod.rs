@@ -12,6 +12,7 @@ mod queue_faults;
 mod retention;
 mod schedules;
 mod setup;
+mod stalls;
 mod tokens;
 mod transfer;
 mod waiting_for;

@@ -17,7 +17,7 @@ use tokio_util::io::ReaderStream;
 use super::{Documents, PAUSE, STORAGE_PAUSE, storage_problem};
 use crate::{
     engine::Engine,
-    files::{Key, Part},
+    files::{Key, Part, is_damage},
 };
 
 const READ_BYTES: usize = 128 << 10;
@@ -42,6 +42,7 @@ impl Documents {
     async fn attempt(self: Arc<Self>, engine: Arc<Engine>, conversion: Conversion, turn: Turn) {
         let (namespace, id, lease) = (&engine.name, conversion.id, conversion.lease);
         let lease_ends = async { while engine.call(AwaitLeaseEnd(lease)).await == Ok(false) {} };
+        let was_cramped = self.is_cramped();
         // Dropping the work kills the converter. The core knows of a deletion or timeout, and a start releases the job.
         let outcome = tokio::select! {
             biased;
@@ -49,8 +50,16 @@ impl Documents {
             () = lease_ends => return,
             outcome = self.convert(&engine, &conversion, turn) => outcome,
         };
-        let storage_failed = outcome.is_err();
-        let report = outcome.unwrap_or_else(|problem| ConversionReport::Setback(storage_error(problem.detail)));
+        let (report, storage_failed) = match outcome {
+            Ok(ready @ ConversionReport::Ready { .. }) => (ready, false),
+            // A converter that cannot write mostly blames the file.
+            _ if was_cramped || self.is_cramped() => {
+                tracing::warn!(%namespace, document = %id, "a conversion waits for disk space or file descriptors");
+                (ConversionReport::Postponed, true)
+            }
+            Ok(failure) => (failure, false),
+            Err(problem) => (ConversionReport::Setback(storage_error(problem.detail)), true),
+        };
         if let Err(problem) = engine.call(ReportConversion { lease, report }).await {
             tracing::debug!(%namespace, document = %id, code = problem.code.as_str(), "a conversion ended too late");
         }
@@ -71,13 +80,14 @@ impl Documents {
         conversion: &Conversion,
         turn: Turn,
     ) -> Result<ConversionReport, Problem> {
-        let &Conversion { id, lease, ref name, ref password, limit } = conversion;
-        let original = match self.files.local(&Key::new(engine.home(), id, Part::Original)).await {
+        let &Conversion { id, lease, ref name, ref sha256, ref password, limit } = conversion;
+        let original = match self.files.local(&Key::new(engine.home(), id, Part::Original), sha256).await {
             Ok(original) => original,
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
                 let detail = "the uploaded file is missing from the server's storage (see --files)".to_owned();
                 return Ok(ConversionReport::Hopeless(storage_error(detail)));
             }
+            Err(error) if is_damage(&error) => return Ok(ConversionReport::Hopeless(storage_error(error.to_string()))),
             Err(error) => return Err(storage_problem(&error)),
         };
         let password = password.as_ref().map(Password::reveal);

@@ -5,10 +5,11 @@ mod converting;
 mod previews;
 mod storing;
 
-use std::{io, sync::Arc, time::Duration};
+use std::{fs::File, io, path::PathBuf, sync::Arc, time::Duration};
 
 use anteroom_api::{Code, Id, Problem};
 use anteroom_preview::{Options, Previews};
+use rustix::io::Errno;
 use tokio::sync::RwLock;
 
 use self::cache::Cache;
@@ -23,12 +24,18 @@ use crate::{
 const PAUSE: Duration = Duration::from_millis(100);
 /// How soon to try again after the storage has failed.
 const STORAGE_PAUSE: Duration = Duration::from_secs(5);
+/// With less room than this, a conversion that failed may have failed for that reason.
+const WORKING_ROOM: u64 = 16 << 20;
+/// About how many files and sockets a conversion opens at once.
+const WORKING_FILES: usize = 8;
 const GATES: usize = 64;
 
 pub struct Documents {
     pub files: Arc<Files>,
     pub previews: Previews,
     cache: Arc<Cache>,
+    /// Where converters work.
+    scratch: PathBuf,
     min_free_disk: u64,
     /// Keep a file from appearing after its document's files were removed. Each serves a share of all ids.
     gates: [RwLock<()>; GATES],
@@ -58,6 +65,7 @@ impl Documents {
             files: Arc::new(files),
             previews,
             cache: Arc::new(cache),
+            scratch: config.previews.scratch.clone(),
             min_free_disk: config.min_free_disk,
             gates: std::array::from_fn(|_| RwLock::new(())),
         })
@@ -66,6 +74,14 @@ impl Documents {
     /// Whether so many bytes can be stored, and still leave the disk the room that accepted work needs.
     pub fn has_room_for(&self, bytes: u64) -> bool {
         self.files.room().is_none_or(|room| room >= bytes.saturating_add(self.min_free_disk))
+    }
+
+    /// Whether the server lacks the room or the descriptors with which to convert anything.
+    fn is_cramped(&self) -> bool {
+        let folders: io::Result<Vec<_>> = (0..WORKING_FILES).map(|_| File::open(&self.scratch)).collect();
+        let scratch = files::room_in(&self.scratch);
+        folders.is_err_and(|error| matches!(Errno::from_io_error(&error), Some(Errno::MFILE | Errno::NFILE)))
+            || scratch.into_iter().chain(self.files.room()).any(|room| room < WORKING_ROOM)
     }
 
     /// Converts one namespace's documents and removes its leftover files, until it closes.
@@ -86,6 +102,9 @@ impl Documents {
 pub fn storage_problem(error: &io::Error) -> Problem {
     if files::is_full(error) {
         return Problem::new(Code::DiskFull, "the disk for files is full (see --files)");
+    }
+    if files::is_damage(error) {
+        return Problem::new(Code::Damaged, error.to_string());
     }
     tracing::error!(error = %files::describe(error), "the storage for files failed");
     Problem::new(Code::Unavailable, "the storage for files failed, and the server's log says why")

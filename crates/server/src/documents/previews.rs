@@ -21,12 +21,12 @@ pub enum Content {
 
 impl Documents {
     /// A file that the core has said may be read, unless it has yet to be made.
-    pub async fn stored(&self, key: &Key) -> Result<Option<Content>, Problem> {
+    pub async fn stored(&self, key: &Key, sha256: &str) -> Result<Option<Content>, Problem> {
         if key.part.is_derived() {
             let (cache, key) = (Arc::clone(&self.cache), key.clone());
             return Ok(blocking(move || cache.open(&key)).await.map(|(file, size)| Content::Cached { file, size }));
         }
-        match self.files.size(key).await {
+        match self.files.verify(key, sha256).await {
             Ok(size) => Ok(Some(Content::Stored { key: key.clone(), size })),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
             Err(error) => Err(storage_problem(&error)),
@@ -53,7 +53,8 @@ impl Documents {
     }
 
     async fn make(&self, key: &Key, source: Part) -> Result<Vec<u8>, Problem> {
-        let pdf = || async { self.files.local(&Key { part: source, ..key.clone() }).await.map_err(unreadable) };
+        // A PDF of ours carries its own checksum, and needs none from its record.
+        let pdf = || async { self.files.local(&Key { part: source, ..key.clone() }, "").await.map_err(unreadable) };
         let (previews, namespace) = (&self.previews, &*key.home.namespace);
         let made = match key.part {
             Part::Page { number, width } => previews.draw(namespace, pdf().await?.path(), number, width).await,

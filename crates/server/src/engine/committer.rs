@@ -122,14 +122,16 @@ impl Engine {
 
     fn commit(self: Arc<Self>) {
         let mut shift = Shift {
-            unchecked_bytes: 0,
+            // Calls that come further apart than `LINGER` would otherwise never have the disk looked at.
+            unchecked_bytes: DISK_CHECK_BYTES,
             checked_at: self.shared.host.instant(),
             is_cleaning: false,
             failures: 0,
             answers: Vec::new(),
         };
         loop {
-            let round = catch_unwind(AssertUnwindSafe(|| self.round(&mut shift))).unwrap_or(Err(Diverged));
+            let round = self.holding_answers(|| catch_unwind(AssertUnwindSafe(|| self.round(&mut shift))));
+            let round = round.unwrap_or(Err(Diverged));
             if round.is_err() {
                 shift.send_answers(&self.shared.host);
                 self.reload(&mut shift);
@@ -248,7 +250,10 @@ impl Engine {
                     self.wake_timer.notify_one();
                     return tracing::info!(namespace = %self.name, "reloaded");
                 }
-                Ok(Err(error)) => tracing::error!(namespace = %self.name, %error, "cannot reload the namespace"),
+                Ok(Err(error)) => {
+                    tracing::error!(namespace = %self.name, %error, "cannot reload the namespace");
+                    self.inner.lock().disk_full |= matches!(error, StoreError::Full);
+                }
                 Err(_) => tracing::error!(namespace = %self.name, "reloading the namespace panicked"),
             }
         }

@@ -8,6 +8,7 @@ mod host;
 mod pending;
 mod recent_packs;
 mod shared;
+mod stalls;
 #[cfg(test)]
 pub mod tests;
 mod timer;
@@ -32,7 +33,7 @@ pub use shared::Shared;
 use tokio::sync::{Notify, oneshot};
 use tokio_util::sync::CancellationToken;
 
-use self::committer::Committer;
+use self::{committer::Committer, stalls::Awaited};
 use crate::files::Home;
 
 pub struct Engine {
@@ -46,6 +47,8 @@ pub struct Engine {
     head: Mutex<Head>,
     /// Names the present load, uniquely in this process. What was learnt under another is void.
     load: AtomicU64,
+    /// The round that the committer is in.
+    storing: Awaited,
     wake_committer: Condvar,
     wake_timer: Notify,
 }
@@ -86,6 +89,7 @@ impl Engine {
             head: Mutex::new(head),
             load: AtomicU64::new(shared.next_load()),
             closing: shared.stopping.child_token(),
+            storing: Awaited::nothing(),
             wake_committer: Condvar::new(),
             wake_timer: Notify::new(),
             name,
@@ -165,10 +169,13 @@ impl Engine {
         let mut inner = self.inner.lock();
         let (room, closed) = (self.shared.room(inner.disk_full), inner.closed || !self.is_held());
         let Some(core) = inner.core.as_deref_mut().filter(|_| !closed) else {
-            return Err(Problem::new(Code::Unavailable, "the namespace is being reloaded or closed; try again"));
+            return Err(unavailable(room.disk_full && !closed));
         };
         core.set_room(room);
         let (now, instant) = self.shared.host.now();
+        if let Some(length) = self.stall(now) {
+            core.note_stall(now, length);
+        }
         let Ok(outcome) = catch_unwind(AssertUnwindSafe(|| work(core, now))) else {
             tracing::error!(namespace = %self.name, "a rule panicked; reloading the namespace");
             let broken = inner.core.take();
@@ -238,6 +245,15 @@ pub fn wipe(log: &dyn Log, head: Head) -> Result<Head, StoreError> {
 fn commit_of(Batch { changes, packs, cut_through, drop_packs, answers }: Batch) -> (Commit, Vec<Answer>) {
     let packs = packs.into_iter().map(|(start, pack)| (start, pack.into())).collect();
     (Commit { changes, packs, cut_through, drop_packs }, answers)
+}
+
+fn unavailable(is_for_lack_of_room: bool) -> Problem {
+    let detail = if is_for_lack_of_room {
+        "the server's disk is full, and nothing can be stored until there is room; try again"
+    } else {
+        "the namespace is being reloaded or closed; try again"
+    };
+    Problem::new(Code::Unavailable, detail)
 }
 
 fn outcome_unknown() -> Problem {

@@ -10,7 +10,7 @@ use anteroom_store::Log;
 use tokio::sync::Notify;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use super::{Host, recent_packs::RecentPacks};
+use super::{Host, recent_packs::RecentPacks, stalls::Awaited};
 use crate::{Config, transfer::Allowance};
 
 pub struct Shared {
@@ -21,6 +21,8 @@ pub struct Shared {
     pub(super) recent_packs: RecentPacks,
     /// Tells idle namespaces too that they must trim their history.
     pub(super) memory_tightened: Notify,
+    /// The runtime's next sign of life.
+    pub(super) pulse: Awaited,
     memory_budget: usize,
     memory_used: AtomicUsize,
     warned_in_minute: AtomicU64,
@@ -41,6 +43,7 @@ impl Shared {
             tasks: TaskTracker::new(),
             recent_packs: RecentPacks::new((config.memory / 16).min(32 << 20)),
             memory_tightened: Notify::new(),
+            pulse: Awaited::nothing(),
             memory_budget: config.memory,
             memory_used: AtomicUsize::new(0),
             warned_in_minute: AtomicU64::new(0),

@@ -12,6 +12,7 @@
 //!
 //! In a cluster, NAME ends in a dot and the namespace's generation.
 
+mod checksums;
 mod key;
 mod s3;
 mod writer;
@@ -29,6 +30,7 @@ use std::{
 use anteroom_api::{Id, Name};
 use anteroom_store::file_stem;
 use bytes::Bytes;
+pub use checksums::is_damage;
 use futures_util::{StreamExt, TryStreamExt, stream::BoxStream};
 pub use key::{Home, Key, Part};
 use object_store::{
@@ -64,6 +66,7 @@ pub struct Files {
     scratch: PathBuf,
     /// The newest last.
     copies: Mutex<VecDeque<(Key, LocalFile)>>,
+    sound: checksums::Sound,
     /// A namespace's pins are the receivers of its channel.
     pins: Mutex<HashMap<Name, watch::Sender<()>>>,
 }
@@ -110,6 +113,7 @@ impl Files {
             run: rand::random(),
             scratch,
             copies: Mutex::default(),
+            sound: checksums::Sound::default(),
             pins: Mutex::default(),
         })
     }
@@ -161,7 +165,7 @@ impl Files {
         // A folder stages a write beside its file, where no listing shows what a crash has left.
         let name = || format!("{}{:016x}", self.staging_prefix(&key.home), rand::random::<u64>());
         let staged = self.folder.as_ref().map(|_| key::plain(&format!("{STAGING}/{}", name())));
-        Writer::new(Arc::clone(&self.store), key.path(), staged, self.part_bytes)
+        Writer::new(Arc::clone(&self.store), key, staged, self.part_bytes)
     }
 
     fn staging_prefix(&self, home: &Home) -> String {
@@ -169,30 +173,27 @@ impl Files {
     }
 
     pub async fn size(&self, key: &Key) -> io::Result<u64> {
-        Ok(self.store.head(&key.path()).await?.size)
+        Ok(checksums::content_bytes(key.part, self.store.head(&key.path()).await?.size))
     }
 
-    /// A file, or a range of it: how many bytes that is, and the bytes.
+    /// A file, or a range of it: how many bytes that is, and the bytes. It is not checked: see [`Self::verify`].
     pub async fn get(&self, key: &Key, range: Option<Range<u64>>) -> io::Result<(u64, Chunks)> {
         let options = GetOptions { range: range.map(GetRange::Bounded), ..GetOptions::default() };
-        let GetResult { payload, range, .. } = self.store.get_opts(&key.path(), options).await?;
-        let length = range.end - range.start;
-        let chunks = match payload {
-            // The store's own stream would change threads for every 8 KiB.
-            GetResultPayload::File(file, _) => read_range(file, range)?,
-            GetResultPayload::Stream(chunks) => chunks.map_err(io::Error::from).boxed(),
-        };
-        Ok((length, chunks))
+        let found = self.store.get_opts(&key.path(), options).await?;
+        let length = found.range.end.min(checksums::content_bytes(key.part, found.meta.size)) - found.range.start;
+        Ok((length, chunks_of(found, length)?))
     }
 
-    pub async fn local(&self, key: &Key) -> io::Result<LocalFile> {
+    /// `sha256` is as for [`Self::verify`].
+    pub async fn local(&self, key: &Key, sha256: &str) -> io::Result<LocalFile> {
         if let Some(folder) = &self.folder {
-            self.size(key).await?;
+            self.verify(key, sha256).await?;
             return Ok(LocalFile::InPlace(folder.join(key.path().as_ref())));
         }
         if let Some((_, copy)) = self.copies.lock().iter().find(|(own, _)| own == key) {
             return Ok(copy.clone());
         }
+        self.verify(key, sha256).await?;
         let (_, chunks) = self.get(key, None).await?;
         tokio::fs::create_dir_all(&self.scratch).await?;
         // A long random name, since readers take one path for one content.
@@ -326,6 +327,18 @@ pub fn read_range(mut file: File, range: Range<u64>) -> io::Result<Chunks> {
 pub fn room_in(folder: &LocalPath) -> Option<u64> {
     let disk = rustix::fs::statvfs(folder).ok()?;
     Some(disk.f_bavail.saturating_mul(disk.f_frsize))
+}
+
+/// The first `length` bytes of what was found.
+fn chunks_of(GetResult { payload, range, .. }: GetResult, length: u64) -> io::Result<Chunks> {
+    Ok(match payload {
+        // The store's own stream would change threads for every 8 KiB.
+        GetResultPayload::File(file, _) => read_range(file, range.start..range.start + length)?,
+        GetResultPayload::Stream(chunks) => {
+            let reader = StreamReader::new(chunks.map_err(io::Error::from));
+            ReaderStream::with_capacity(reader.take(length), CHUNK_BYTES).boxed()
+        }
+    })
 }
 
 fn cluster_mark(mark: i64) -> Path {

@@ -6,6 +6,9 @@ use tempfile::TempDir;
 
 use super::*;
 
+/// Of what [`put`] stores.
+const SHA256: &str = "84d89877f0d4041efb6bf91a16f0248f2fd573e6af05c19f96bedb9f882f7882";
+
 fn open(folder: &TempDir) -> Files {
     Files::open(folder.path().join("files").to_str().unwrap(), folder.path().join("copies")).unwrap()
 }
@@ -40,7 +43,7 @@ async fn the_next_start_finishes_a_deletion_and_spares_a_namespace_that_survived
     let (deleted, survivor) = (put(&files, "../办公室", 1).await, put(&files, "survivor", 1).await);
     for key in [&deleted, &survivor] {
         files.condemn(&key.home.namespace).await.unwrap();
-        assert_eq!(std::fs::read(files.local(key).await.unwrap().path()).unwrap(), b"0123456789");
+        assert_eq!(std::fs::read(files.local(key, SHA256).await.unwrap().path()).unwrap(), b"0123456789");
     }
     open(&folder).finish_deletions(&["survivor".to_owned()]).await.unwrap();
     assert!(files.size(&deleted).await.is_err());
@@ -54,7 +57,7 @@ async fn a_store_that_is_no_folder_gives_local_copies_that_go_with_their_documen
     let folder = TempDir::new().unwrap();
     let files = Files { store: Arc::new(object_store::memory::InMemory::new()), folder: None, ..open(&folder) };
     let key = put(&files, "a", 1).await;
-    let path = files.local(&key).await.unwrap().path().to_owned();
+    let path = files.local(&key, SHA256).await.unwrap().path().to_owned();
     assert_eq!(std::fs::read(&path).unwrap(), b"0123456789");
     files.remove_document(&key.home, key.id).await.unwrap();
     assert!(!path.exists() && files.size(&key).await.is_err());

@@ -5,6 +5,8 @@ use std::{io, sync::Arc};
 use object_store::{ObjectStore, ObjectStoreExt, buffered::BufWriter, path::Path};
 use tokio::io::AsyncWriteExt;
 
+use super::{Key, Part, checksums};
+
 /// Dropping it before [`Self::finish`] takes back what was written.
 pub struct Writer {
     store: Arc<dyn ObjectStore>,
@@ -13,20 +15,27 @@ pub struct Writer {
     path: Path,
     /// Where the file is written first, if not at `path`.
     staged: Option<Path>,
+    /// Of a file that ends in its checksum.
+    checksum: Option<crc32fast::Hasher>,
 }
 
 impl Writer {
-    pub(super) fn new(store: Arc<dyn ObjectStore>, path: Path, staged: Option<Path>, part_bytes: usize) -> Self {
+    pub(super) fn new(store: Arc<dyn ObjectStore>, key: &Key, staged: Option<Path>, part_bytes: usize) -> Self {
+        let (path, checksum) = (key.path(), (key.part != Part::Original).then(crc32fast::Hasher::new));
         let buffer = BufWriter::with_capacity(Arc::clone(&store), staged.clone().unwrap_or(path.clone()), part_bytes);
-        Self { store, buffer: Some(buffer.with_max_concurrency(2)), path, staged }
+        Self { store, buffer: Some(buffer.with_max_concurrency(2)), path, staged, checksum }
     }
 
     pub async fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.checksum.iter_mut().for_each(|checksum| checksum.update(bytes));
         self.buffer.as_mut().expect("finishing takes the writer").write_all(bytes).await
     }
 
     /// Makes the file appear, durably. If this future is dropped, the file may still appear later.
     pub async fn finish(mut self) -> io::Result<()> {
+        if let Some(checksum) = self.checksum.take() {
+            self.write(checksums::trailer(checksum).as_bytes()).await?;
+        }
         self.buffer.as_mut().expect("finishing takes the writer").shutdown().await?;
         if let Some(staged) = &self.staged {
             self.store.rename(staged, &self.path).await?;

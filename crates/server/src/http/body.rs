@@ -9,7 +9,10 @@ use http_body_util::{BodyExt, Either, Full};
 use hyper::body::Body as _;
 use tokio::time::timeout;
 
-use super::budget::{Budget, Room};
+use super::{
+    budget::{Budget, Room},
+    lanes::Lane,
+};
 
 /// A body up to this size costs no more than its connection does.
 const SMALL_BYTES: u64 = 16 << 10;
@@ -23,7 +26,9 @@ pub type Incoming = Either<Full<Bytes>, hyper::body::Incoming>;
 
 pub struct Bodies {
     max_bytes: usize,
-    room: Budget,
+    /// Apart, so that a flood of new work leaves room for results and replies.
+    new_work: Budget,
+    others: Budget,
 }
 
 pub struct Body {
@@ -33,27 +38,29 @@ pub struct Body {
 
 impl Bodies {
     pub fn new(max_bytes: usize) -> Self {
-        Self { max_bytes, room: Budget::new(LARGEST_AT_ONCE * max_bytes, SHARES) }
+        let budget = || Budget::new(LARGEST_AT_ONCE * max_bytes, SHARES);
+        Self { max_bytes, new_work: budget(), others: budget() }
     }
 
     pub fn is_small(body: &Incoming) -> bool {
         body.size_hint().upper().is_some_and(|bytes| bytes <= SMALL_BYTES)
     }
 
-    pub async fn read(&self, body: &mut Incoming, sender: &Credential) -> Result<Body, Problem> {
+    pub async fn read(&self, body: &mut Incoming, sender: &Credential, lane: Lane) -> Result<Body, Problem> {
         if let Some(bytes) = body.size_hint().upper().filter(|bytes| *bytes > self.max_bytes as u64) {
             return Err(self.too_large(&bytes.to_string()));
         }
         if let Either::Left(whole) = body {
             return Ok(Body { bytes: std::mem::take(whole).into_inner().unwrap_or_default(), _room: Vec::new() });
         }
-        Box::pin(timeout(READ_TIMEOUT, self.collect(body, sender))).await.map_err(|_| {
+        Box::pin(timeout(READ_TIMEOUT, self.collect(body, sender, lane))).await.map_err(|_| {
             Problem::new(Code::RequestTimeout, format!("the body did not arrive within {} s", READ_TIMEOUT.as_secs()))
         })?
     }
 
     /// Takes room as bytes arrive, so that a client cannot reserve it by merely announcing them.
-    async fn collect(&self, incoming: &mut Incoming, sender: &Credential) -> Result<Body, Problem> {
+    async fn collect(&self, incoming: &mut Incoming, sender: &Credential, lane: Lane) -> Result<Body, Problem> {
+        let budget = if lane == Lane::NewWork { &self.new_work } else { &self.others };
         let (mut bytes, mut taken) = (Vec::new(), Vec::new());
         while !incoming.is_end_stream()
             && let Some(frame) = incoming.frame().await
@@ -67,7 +74,7 @@ impl Bodies {
             }
             if length as u64 > SMALL_BYTES && length > bytes.capacity() {
                 let (had, capacity) = (bytes.capacity(), length.max(2 * bytes.len()).min(self.max_bytes));
-                let room = self.room.try_take(sender, capacity - had);
+                let room = budget.try_take(sender, capacity - had);
                 let overloaded = || Problem::new(Code::Overloaded, "too many large requests are being read; try again");
                 taken.push(room.ok_or_else(overloaded)?);
                 bytes.reserve_exact(capacity - bytes.len());

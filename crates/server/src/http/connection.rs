@@ -21,6 +21,7 @@ use http_body_util::Either;
 use hyper::{server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use parking_lot::Mutex;
+use rustix::io::Errno;
 use tokio::{
     io::{AsyncRead, AsyncWriteExt},
     net::TcpListener,
@@ -68,7 +69,7 @@ impl From<Takeover> for Next<'_> {
 
 /// Never returns.
 pub async fn accept(listener: TcpListener, tls: Option<Tls>, app: Arc<App>) {
-    let lines = Arc::clone(&app.lines);
+    let (lines, mut warned_at) = (Arc::clone(&app.lines), None::<Instant>);
     loop {
         match listener.accept().await {
             Ok((stream, _)) => {
@@ -79,9 +80,13 @@ pub async fn accept(listener: TcpListener, tls: Option<Tls>, app: Arc<App>) {
                 line.task.get_or_init(|| task.abort_handle());
             }
             Err(error) => {
-                // Mostly a lack of file descriptors, which trying again at once would not mend.
-                tracing::warn!(%error, "cannot accept a connection");
-                tokio::time::sleep(Duration::from_millis(50)).await;
+                if warned_at.is_none_or(|at| at.elapsed() > Duration::from_secs(10)) {
+                    tracing::warn!(%error, "cannot accept a connection");
+                    warned_at = Some(Instant::now());
+                }
+                // Many namespaces may leave fewer descriptors than `--max-connections` counts on.
+                let made_way = Errno::from_io_error(&error) == Some(Errno::MFILE) && lines.close_the_longest_silent();
+                sleep(Duration::from_millis(if made_way { 1 } else { 50 })).await;
             }
         }
     }

@@ -140,8 +140,8 @@ impl Lines {
         ended.iter().filter_map(|line| line.task.get()).for_each(AbortHandle::abort);
     }
 
-    /// Closes a 64th of them at once, so that one search serves many newcomers.
-    fn close_the_longest_silent(&self) {
+    /// Closes a 64th of them at once, so that one search serves many newcomers. Returns whether there were any.
+    pub fn close_the_longest_silent(&self) -> bool {
         let latest = self.epoch.elapsed().saturating_sub(GRACE).as_micros() as u64;
         let mut silent: Vec<_> = {
             let open = self.open.lock();
@@ -151,6 +151,7 @@ impl Lines {
         silent.sort_unstable_by_key(|(at, _)| *at);
         silent.truncate(silent.len().div_ceil(64));
         silent.iter().filter_map(|(_, line)| line.task.get()).for_each(AbortHandle::abort);
+        !silent.is_empty()
     }
 }
 

@@ -12,6 +12,7 @@ mod direct;
 mod direct_against_hyper;
 mod documents;
 mod history_csv;
+mod lanes;
 mod line;
 mod metrics;
 mod namespace_calls;
@@ -163,12 +164,12 @@ impl App {
             if !Bodies::is_small(body) {
                 engine.authenticate(&credential)?;
             }
-            let Body { bytes, .. } = &self.bodies.read(body, &credential).await?;
+            let Body { bytes, .. } = &self.bodies.read(body, &credential, route.lane).await?;
             let params: Vec<&str> = params.iter().map(AsRef::as_ref).collect();
             let admitted =
                 Admitted { app: self, engine: &engine, line, credential, head, params: &params, body: bytes };
             let handle = || (route.handle)(&admitted);
-            Ok((route.call, self.calling.turns.take(&engine, &credential, bytes.len(), handle).await?))
+            Ok((route.call, self.calling.turns.take(&engine, &credential, route.lane, bytes.len(), handle).await??))
         };
         submitted.await.map_err(|problem: Problem| match engine.authenticate(&credential) {
             Err(refusal) if refusal.code == Code::Unauthorized => refusal,

@@ -44,7 +44,7 @@ pub fn scope(app: &App, head: &Parts) -> Option<Scope> {
 /// Serves the admin's call that has a [`scope`], on a node that may have no engine at all.
 pub async fn serve(app: &Arc<App>, head: &Parts, body: &mut Incoming) -> Result<Response, Problem> {
     let (route, params) = app.routes.find(head)?;
-    let body = app.bodies.read(body, &Credential::Admin).await?;
+    let body = app.bodies.read(body, &Credential::Admin, route.lane).await?;
     let start = match route.call {
         DeleteNamespace::NAME => start::<DeleteNamespace>,
         SetNamespace::NAME => start::<SetNamespace>,

@@ -7,7 +7,7 @@ use anteroom_api::{
     documents::{DeleteDocument, UploadDocument, files},
     mailboxes::ReadMessages,
     parse,
-    pools::ListTickets,
+    pools::{ListTickets, RenewTicket},
 };
 use anteroom_core::{IdempotencyKey, Op, Request};
 use futures_util::TryFutureExt;
@@ -18,6 +18,7 @@ use super::{
     Admitted,
     answer::{self, Response},
     credentials, documents, history_csv,
+    lanes::{self, Lane},
     namespace_calls::{self, NamespaceCall},
     streams,
 };
@@ -28,6 +29,7 @@ pub type Answering = Pin<Box<dyn Future<Output = Result<Response, Problem>> + Se
 pub struct Route {
     pub call: &'static str,
     method: Method,
+    pub lane: Lane,
     /// The upload, which reads its body by itself and has no use for `handle`.
     pub streams_body: bool,
     pub handle: fn(&Admitted<'_>) -> Result<Answering, Problem>,
@@ -35,7 +37,7 @@ pub struct Route {
 
 impl Route {
     fn of<C: Call>(handle: fn(&Admitted<'_>) -> Result<Answering, Problem>) -> Self {
-        Self { call: C::NAME, method: C::METHOD, streams_body: false, handle }
+        Self { call: C::NAME, method: C::METHOD, lane: Lane::of::<C>(), streams_body: false, handle }
     }
 }
 
@@ -53,13 +55,14 @@ impl Routes {
         by_path.entry(UploadDocument::PATH).or_default().push(Route { streams_body: true, ..upload });
         // Listed so that another method gets 405.
         let handle = |_: &Admitted<'_>| unreachable!("a scrape is served before the router is asked");
-        let scrape = Route { call: "GetMetrics", method: Method::GET, streams_body: false, handle };
+        let scrape = Route { call: "GetMetrics", method: Method::GET, lane: Lane::Reads, streams_body: false, handle };
         by_path.insert(anteroom_api::monitoring::METRICS_PATH, vec![scrape]);
         for route in by_path.values_mut().flatten() {
             route.handle = match route.call {
                 ReadMessages::NAME => streams::handle,
                 ListTickets::NAME => history_csv::handle,
                 DeleteDocument::NAME => documents::delete,
+                RenewTicket::NAME => lanes::renew_ticket,
                 _ => route.handle,
             };
         }

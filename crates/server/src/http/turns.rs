@@ -1,7 +1,7 @@
 //! Tokens take turns, so that a flood from one waits behind itself and not in front of everybody else.
 //!
 //! A *round* lasts until the requests that had arrived are served, and what they changed is stored. A token may use a
-//! slice of each round. Its further requests wait, in order, for later rounds.
+//! slice of each round. Its further requests wait, in order, for later rounds. Each [`Lane`] has its own slice and line.
 
 use std::{
     hash::BuildHasher,
@@ -12,10 +12,12 @@ use std::{
     time::Instant,
 };
 
+use anteroom_api::Problem;
 use anteroom_core::{CatchUp, Credential};
 use foldhash::quality::RandomState;
 use tokio::{sync::Mutex, task::yield_now};
 
+use super::lanes::{Door, Lane};
 use crate::engine::Engine;
 
 const SLICE_NANOS: u64 = 2_000_000;
@@ -33,11 +35,15 @@ pub struct Turns {
 struct Account {
     spent_nanos: AtomicU64,
     line: Mutex<()>,
+    door: Door,
 }
 
 impl Turns {
     pub fn new() -> Self {
-        Self { accounts: (0..ACCOUNTS).map(|_| Account::default()).collect(), hasher: RandomState::default() }
+        Self {
+            accounts: (0..Lane::COUNT * ACCOUNTS).map(|_| Account::default()).collect(),
+            hasher: RandomState::default(),
+        }
     }
 
     /// The admin token has an account for each namespace, so that one whose store hangs holds up no other.
@@ -46,17 +52,23 @@ impl Turns {
     }
 
     /// Does `work` once it is this token's turn, and charges it the time, and that of storing `bytes`.
+    ///
+    /// New work is refused if its turn is far off.
     pub async fn take<T>(
         &self,
         engine: &Arc<Engine>,
         credential: &Credential,
+        lane: Lane,
         bytes: usize,
         work: impl FnOnce() -> T,
-    ) -> T {
-        let place = self.place(engine, credential);
+    ) -> Result<T, Problem> {
+        let place = lane as usize * ACCOUNTS + self.place(engine, credential);
         let account = &self.accounts[place];
         if account.is_spent() || account.line.try_lock().is_err() {
-            Box::pin(account.await_turn(engine)).await;
+            match lane {
+                Lane::NewWork => Box::pin(account.door.pass(account.await_turn(engine))).await?,
+                _ => Box::pin(account.await_turn(engine)).await,
+            }
         }
         let began = Instant::now();
         let outcome = work();
@@ -67,7 +79,7 @@ impl Turns {
             let (accounts, engine) = (Arc::clone(&self.accounts), Arc::clone(engine));
             tokio::spawn(async move { accounts[place].await_round(&engine).await });
         }
-        outcome
+        Ok(outcome)
     }
 }
 
@@ -100,15 +112,16 @@ mod tests {
     use super::*;
 
     #[tokio::test]
-    async fn the_admin_s_line_in_one_namespace_does_not_hold_up_another() {
+    async fn the_admin_s_line_in_one_namespace_holds_up_no_other_namespace_or_lane() {
         let [(stuck, _, _one), (well, _, _other)] = [(); 2].map(|()| crate::engine::tests::start());
         let admin = &Credential::Admin;
         // Any two may share an account by chance.
         let turns = (0..9).map(|_| Turns::new()).find(|turns| turns.place(&stuck, admin) != turns.place(&well, admin));
         let turns = turns.unwrap();
         let _first_in_line = turns.accounts[turns.place(&stuck, admin)].line.try_lock().unwrap();
-        assert!(turns.take(&stuck, admin, 0, || ()).now_or_never().is_none());
-        assert!(turns.take(&well, admin, 0, || ()).now_or_never().is_some());
+        assert!(turns.take(&stuck, admin, Lane::NewWork, 0, || ()).now_or_never().is_none());
+        assert!(turns.take(&stuck, admin, Lane::Heartbeats, 0, || ()).now_or_never().is_some());
+        assert!(turns.take(&well, admin, Lane::NewWork, 0, || ()).now_or_never().is_some());
     }
 
     #[tokio::test]
@@ -123,7 +136,8 @@ mod tests {
             let (turns, engine, served) = (Arc::clone(&turns), Arc::clone(&engine), Arc::clone(&served));
             tokio::spawn(async move {
                 let credential = if number < 40 { Credential::Admin } else { other };
-                turns.take(&engine, &credential, SLICE_NANOS as usize, || served.lock().push(number)).await;
+                let work = || served.lock().push(number);
+                turns.take(&engine, &credential, Lane::NewWork, SLICE_NANOS as usize, work).await.unwrap();
             })
         });
         futures_util::future::try_join_all(requests).await.unwrap();

@@ -82,6 +82,11 @@ impl<F: FnMut(Vec<u8>) -> Result<()>> Output<F> {
     fn files(&mut self, shelf: &Shelf, id: Id, kept: &KeptFiles) -> Result<()> {
         // An unfinished conversion starts again, and makes its files anew.
         for part in Part::KEPT.into_iter().filter(|part| kept.has_preview || *part == Part::Original) {
+            // Left out, since an import would give it a checksum that fits.
+            if part != Part::Original && shelf.is_damaged(id, part, &kept.sha256)? {
+                self.damage(format!("documents {id}: the file `{part}` fails its checksum"))?;
+                continue;
+            }
             let (file, mut digest) = (format!("{id}/{part}"), (part == Part::Original).then(Sha256::new));
             let exists = shelf.read(id, part, |size, offset, bytes| {
                 digest.iter_mut().for_each(|digest| digest.update(bytes));

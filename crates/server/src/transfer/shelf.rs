@@ -62,6 +62,13 @@ impl Shelf {
         take(size, offset, &piece).map(|()| true)
     }
 
+    pub(super) fn is_damaged(&self, id: Id, part: Part, sha256: &str) -> Result<bool> {
+        match self.runtime.block_on(self.files.verify(&Key::new(self.home.clone(), id, part), sha256)) {
+            Err(error) if files::is_damage(&error) => Ok(true),
+            outcome => if_found(outcome).map(|_| false),
+        }
+    }
+
     fn remove(&self, id: Id) -> Result<()> {
         self.runtime.block_on(self.files.remove_document(&self.home, id)).map_err(failed)
     }

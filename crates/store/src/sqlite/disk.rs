@@ -10,6 +10,8 @@ use rustix::fs::{FallocateFlags, fallocate, statvfs};
 
 /// Covers a cleaning step beside the largest commit.
 const RESERVE_BYTES: u64 = 32 << 20;
+/// With less than this, the write-ahead log may be unable to reach its usual size.
+const SHORT_BYTES: u64 = 16 << 20;
 
 pub struct Disk {
     folder: PathBuf,
@@ -21,16 +23,28 @@ impl Disk {
         Self { folder: folder.to_owned(), reserve: folder.join("reserve") }
     }
 
-    /// The free bytes, after taking the reserve again if it is gone and there is room for it.
-    pub fn available(&self) -> io::Result<u64> {
+    fn free(&self) -> io::Result<u64> {
         let stats = statvfs(&self.folder)?;
-        let available = stats.f_bavail.saturating_mul(stats.f_frsize);
-        if available < 2 * RESERVE_BYTES || self.reserve.exists() {
-            return Ok(available);
+        Ok(stats.f_bavail.saturating_mul(stats.f_frsize))
+    }
+
+    /// The free bytes, after giving up the reserve or taking it again if it is time for that.
+    pub fn available(&self) -> io::Result<u64> {
+        let free = self.free()?;
+        if free < SHORT_BYTES {
+            self.give_up_reserve();
+        } else if free >= 2 * RESERVE_BYTES && !self.reserve.metadata().is_ok_and(|file| file.len() == RESERVE_BYTES) {
+            // Some file systems cannot set space aside, and then there is no reserve.
+            let file = File::options().write(true).create(true).truncate(false).open(&self.reserve);
+            if file.is_ok_and(|file| fallocate(file, FallocateFlags::empty(), 0, RESERVE_BYTES).is_ok()) {
+                return Ok(free - RESERVE_BYTES);
+            }
         }
-        // A file system that cannot set space aside keeps an empty reserve, and is not asked again.
-        let _ = fallocate(File::create(&self.reserve)?, FallocateFlags::empty(), 0, RESERVE_BYTES);
-        Ok(available - RESERVE_BYTES)
+        Ok(free)
+    }
+
+    pub fn is_short(&self) -> bool {
+        self.free().is_ok_and(|free| free < SHORT_BYTES)
     }
 
     pub fn give_up_reserve(&self) {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
+use super::disk::Disk;
 use crate::{FORMAT, StoreError};
 
 const TABLES: &str = "
@@ -69,8 +70,13 @@ pub fn damaged(path: &Path, what: impl Into<String>) -> StoreError {
 pub fn failure(path: &Path, error: &rusqlite::Error) -> StoreError {
     match error.sqlite_error_code() {
         Some(ErrorCode::DiskFull) => StoreError::Full,
-        // An error that is not SQLite's own means a missing row or a value of the wrong type.
-        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) | None => damaged(path, error.to_string()),
+        // Only a plain write says so. Growing the index or syncing on a full disk is just an I/O error.
+        Some(ErrorCode::SystemIoFailure) if Disk::new(path).is_short() => StoreError::Full,
+        // Our statements are sound, so SQLite's general error means a changed schema. An error that is not SQLite's own
+        // means a missing row or a value of the wrong type.
+        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase | ErrorCode::Unknown) | None => {
+            damaged(path, error.to_string())
+        }
         Some(_) => StoreError::Failed { place: path.display().to_string(), cause: error.to_string() },
     }
 }

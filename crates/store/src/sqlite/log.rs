@@ -64,39 +64,54 @@ impl SqliteLog {
             Err(error) => tracing::error!(%error, "the write-ahead log of {} cannot be emptied", self.path.display()),
         }
     }
+
+    /// Tries once more on a full disk: the reserve is free by then, and a log that has been copied starts over.
+    fn write<T>(
+        &self,
+        connection: &mut Connection,
+        write: impl Fn(&mut Connection) -> rusqlite::Result<T>,
+    ) -> Result<T, StoreError> {
+        match write(connection).map_err(|error| self.failure(&error)) {
+            Err(StoreError::Full) => {
+                self.checkpoint(connection, 1);
+                write(connection).map_err(|error| self.failure(&error))
+            }
+            outcome => outcome,
+        }
+    }
 }
 
 impl Log for SqliteLog {
     fn load(&self, replay: &mut Replay<'_>) -> Result<Head, StoreError> {
-        let failed = |error| self.failure(&error);
         self.caches.using(&self.writer, |connection| {
             // After a failed sync, the system's cache may show a commit that the disk lacks. In the write-ahead log a power
             // cut would take it away, and every later one with it.
             self.checkpoint(connection, 1);
-            connection.execute("UPDATE head SET epoch = epoch + 1", []).map_err(failed)?;
+            self.write(connection, |connection| connection.execute("UPDATE head SET epoch = epoch + 1", []))?;
             self::replay(connection, &self.path, replay)
         })
     }
 
     fn append(&self, head: Head, commit: &Commit) -> Result<Head, StoreError> {
-        self.caches.using(&self.writer, |writer| match append(writer, head, commit) {
-            Ok(true) => {
-                self.checkpoint(writer, file::CHECKPOINT_PAGES);
-                Ok(Head { seq: head.seq + 1, ..head })
+        self.caches.using(&self.writer, |writer| {
+            if !self.write(writer, |connection| append(connection, head, commit))? {
+                return Err(StoreError::Fenced);
             }
-            Ok(false) => Err(StoreError::Fenced),
-            Err(error) => Err(self.failure(&error)),
+            self.checkpoint(writer, file::CHECKPOINT_PAGES);
+            Ok(Head { seq: head.seq + 1, ..head })
         })
     }
 
     fn read(&self, parts: &[Range<u64>]) -> Result<Vec<Option<Vec<u8>>>, StoreError> {
+        let read = |connection: &mut Connection| connection.transaction().and_then(|within| read(&within, parts));
         let mut reader = self.reader.lock();
-        let connection = match &mut *reader {
-            Some(connection) => connection,
-            unopened => unopened.insert(Arc::new(file::connect(&self.path)?.into())),
-        };
-        let found = self.caches.using(connection, |connection| read(&*connection.transaction()?, parts));
-        found.map_err(|error| self.failure(&error))
+        if reader.is_none() {
+            *reader = file::connect(&self.path).ok().map(|connection| Arc::new(connection.into()));
+        }
+        let found = reader.as_ref().map(|reader| self.caches.using(reader, read));
+        drop(reader);
+        // Without a descriptor for it, waiting for the writer is better than losing a claim's answer.
+        found.unwrap_or_else(|| self.caches.using(&self.writer, read)).map_err(|error| self.failure(&error))
     }
 
     fn room(&self) -> Result<u64, StoreError> {

@@ -5,8 +5,10 @@ mod disk;
 mod file;
 mod inspection;
 mod log;
+mod wal;
 
 use std::{
+    collections::HashSet,
     fs::{self, DirBuilder, File},
     io,
     os::unix::fs::{DirBuilderExt, MetadataExt, fchown},
@@ -15,6 +17,7 @@ use std::{
 };
 
 pub use inspection::Inspection;
+use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 
 use self::{disk::Disk, log::SqliteLog};
@@ -24,6 +27,8 @@ use crate::{Log, Store, StoreError};
 pub struct SqliteStore {
     folder: PathBuf,
     disk: Arc<Disk>,
+    /// The files that this store may have open, and whose write-ahead logs must therefore be left to SQLite.
+    checked: Mutex<HashSet<PathBuf>>,
     caches: Arc<caches::Caches>,
 }
 
@@ -32,10 +37,24 @@ impl SqliteStore {
     pub fn open(folder: &Path) -> Result<Self, StoreError> {
         let made = DirBuilder::new().recursive(true).mode(0o700).create(folder);
         made.and_then(|()| sync_parent(folder)).map_err(|error| io_failure(folder, &error))?;
-        Ok(Self { folder: folder.to_owned(), disk: Arc::new(Disk::new(folder)), caches: Arc::default() })
+        Ok(Self {
+            folder: folder.to_owned(),
+            disk: Arc::new(Disk::new(folder)),
+            caches: Arc::default(),
+            checked: Mutex::default(),
+        })
+    }
+
+    /// Gives up the reserve in `folder` if its disk is full. A server's start needs room before it opens any log.
+    pub fn make_room(folder: &Path) {
+        let disk = Disk::new(folder);
+        if disk.is_short() {
+            disk.give_up_reserve();
+        }
     }
 
     pub fn inspect(&self, namespace: &str) -> Result<Inspection, StoreError> {
+        self.check_wal(&self.path(namespace))?;
         Inspection::open(self.path(namespace))
     }
 
@@ -67,6 +86,14 @@ impl SqliteStore {
         swap().map_err(|error| io_failure(&path, &error))
     }
 
+    fn check_wal(&self, path: &Path) -> Result<(), StoreError> {
+        if !self.checked.lock().contains(path) {
+            wal::check(path)?;
+            self.checked.lock().insert(path.to_owned());
+        }
+        Ok(())
+    }
+
     fn path(&self, namespace: &str) -> PathBuf {
         self.folder.join(format!("{}.db", file_stem(namespace)))
     }
@@ -87,7 +114,11 @@ impl Store for SqliteStore {
         for entry in fs::read_dir(&self.folder).map_err(|error| io_failure(&self.folder, &error))? {
             let path = entry.map_err(|error| io_failure(&self.folder, &error))?.path();
             match path.file_name().and_then(|name| name.to_str()?.strip_suffix(".db")) {
-                Some(hashed) if hashed.starts_with('~') => names.push(file::namespace(&path)?),
+                Some(hashed) if hashed.starts_with('~') => {
+                    self.check_wal(&path)?;
+                    let name = Some(file::namespace(&path)?).filter(|name| self.path(name) == path);
+                    names.push(name.ok_or_else(|| file::damaged(&path, "it names another namespace"))?);
+                }
                 Some(name) if self.path(name) == path => names.push(name.to_owned()),
                 _ => {}
             }
@@ -105,21 +136,26 @@ impl Store for SqliteStore {
             file::create(&draft, namespace)?;
             fs::rename(&draft, &path).and_then(|()| sync_parent(&path)).map_err(|error| io_failure(&path, &error))?;
         }
+        self.check_wal(&path)?;
         Ok(Arc::new(SqliteLog::open(path, Arc::clone(&self.disk), Arc::clone(&self.caches))?))
     }
 
     fn delete(&self, namespace: &str) -> Result<(), StoreError> {
         let path = self.path(namespace);
-        remove(&path).and_then(|()| sync_parent(&path)).map_err(|error| io_failure(&path, &error))
+        remove(&path).and_then(|()| sync_parent(&path)).map_err(|error| io_failure(&path, &error))?;
+        self.checked.lock().remove(&path);
+        Ok(())
     }
 }
 
 fn with_side_files(path: &Path) -> impl Iterator<Item = PathBuf> {
-    ["", "-wal", "-shm", "-journal"].into_iter().map(|suffix| {
-        let mut file = path.as_os_str().to_owned();
-        file.push(suffix);
-        file.into()
-    })
+    ["", "-wal", "-shm", "-journal"].into_iter().map(|suffix| side_file(path, suffix))
+}
+
+fn side_file(path: &Path, suffix: &str) -> PathBuf {
+    let mut file = path.as_os_str().to_owned();
+    file.push(suffix);
+    file.into()
 }
 
 /// Removes a database with its side files: SQLite would apply a leftover one to the next database of that name.
@@ -139,7 +175,7 @@ fn sync_parent(path: &Path) -> io::Result<()> {
 
 fn io_failure(path: &Path, error: &io::Error) -> StoreError {
     match error.kind() {
-        io::ErrorKind::StorageFull => StoreError::Full,
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => StoreError::Full,
         _ => StoreError::Failed { place: path.display().to_string(), cause: error.to_string() },
     }
 }

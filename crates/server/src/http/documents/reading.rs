@@ -86,7 +86,7 @@ pub fn handle<C: Download>(request: &Admitted<'_>) -> Result<Answering, Problem>
             let source = if document.ready_at.is_some() { Part::Pdf } else { Part::FirstPdf };
             let (documents, key) = (&app.namespaces.documents, Key::new(engine.home(), id, part));
             // The slot is kept until what was made has its room, so that no reader can pile up answers unread.
-            let (_slot, content) = match documents.stored(&key).await? {
+            let (_slot, content) = match documents.stored(&key, &document.sha256).await? {
                 Some(content) => (None, content),
                 None => {
                     let slot = app.fresh_previews.making.take(&credential, SLOT).await;

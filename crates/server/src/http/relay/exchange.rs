@@ -24,6 +24,7 @@ use crate::{
     http::{
         answer::Response,
         body::{Bodies, Incoming},
+        lanes::Lane,
         line::Takeover,
         streams,
     },
@@ -49,7 +50,7 @@ impl Detour<'_> {
     pub(super) async fn exchange(&self, peer: &Arc<Peer>, cargo: Cargo) -> Result<Exchanged, Problem> {
         let cargo = match cargo {
             Cargo::Unread(mut body) if Bodies::is_small(&body) => {
-                Cargo::Read(self.app.bodies.read(&mut body, &Credential::Admin).await?.bytes)
+                Cargo::Read(self.app.bodies.read(&mut body, &Credential::Admin, Lane::Progress).await?.bytes)
             }
             cargo => cargo,
         };

@@ -37,6 +37,7 @@ use crate::http::{
     Admitted,
     answer::{self, Response},
     connection::linger,
+    lanes::Lane,
     line::Takeover,
     routes::{Answering, read_call},
     socket::Socket,
@@ -216,7 +217,8 @@ impl Conversation {
                     match frame.ok_or(End::Gone)?? {
                         frame @ (Message::Text(_) | Message::Binary(_)) => {
                             let (Session { calling, engine, credential, .. }, frame) = (&self.session, frame.into_data());
-                            let acked = calling.turns.take(engine, credential, frame.len(), || self.acknowledge(&frame)).await?;
+                            let acknowledge = || self.acknowledge(&frame);
+                            let acked = calling.turns.take(engine, credential, Lane::Progress, frame.len(), acknowledge).await??;
                             acks.push(acked);
                         }
                         Message::Close(_) => return Ok(()),
