@@ -5,6 +5,7 @@
 mod browser;
 mod calls;
 mod client;
+mod disks;
 pub mod files;
 mod fuzzing;
 mod nginx;
@@ -22,6 +23,7 @@ use std::time::{Duration, Instant};
 pub use browser::BrowserScript;
 pub use calls::{Calls, Pending, id};
 pub use client::{Client, Reply};
+pub use disks::{Ext4, Tmpfs};
 pub use fuzzing::fuzz;
 pub use nginx::Nginx;
 pub use postgres::{Database, PgBouncer, Postgres};
@@ -39,6 +41,11 @@ pub const PATIENCE: Duration = Duration::from_secs(60);
 /// `full` when `ANTEROOM_TEST_LONG=1`, otherwise `small`.
 pub fn count(small: usize, full: usize) -> usize {
     if std::env::var_os("ANTEROOM_TEST_LONG").is_some_and(|long| long == "1") { full } else { small }
+}
+
+/// `ANTEROOM_TEST_SEED`, or 1.
+pub fn seed() -> u64 {
+    std::env::var("ANTEROOM_TEST_SEED").map_or(1, |seed| seed.parse().unwrap())
 }
 
 /// Asks `probe` again and again until it has a value, and panics if it has none within [`PATIENCE`].

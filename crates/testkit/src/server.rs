@@ -24,6 +24,10 @@ pub struct Launch {
     env: BTreeMap<String, String>,
     /// Whether it gets a PostgreSQL database of its own.
     needs_database: bool,
+    /// A command that becomes the server, whose own command line it is given.
+    wrapper: Vec<String>,
+    data: Option<PathBuf>,
+    log: Option<PathBuf>,
 }
 
 /// How a server ended that never came to serve.
@@ -42,7 +46,8 @@ impl Launch {
             Ok("postgres") => true,
             Ok(other) => panic!("ANTEROOM_TEST_STORE is sqlite or postgres, not {other}"),
         };
-        let launch = Self { binary: binary.into(), flags: Vec::new(), env: BTreeMap::new(), needs_database };
+        let (flags, env, wrapper, data, log) = Default::default();
+        let launch = Self { binary: binary.into(), flags, env, needs_database, wrapper, data, log };
         launch.env(ADMIN_TOKEN, &format!("admin-{:032x}", rand::random::<u128>()))
     }
 
@@ -69,6 +74,15 @@ impl Launch {
     /// For a test of what only SQLite has, whichever store the others run on.
     pub fn on_sqlite(self) -> Self {
         Self { needs_database: false, ..self }
+    }
+
+    /// Keeps its data in this folder, and so on SQLite.
+    pub fn data_at(self, folder: PathBuf) -> Self {
+        Self { data: Some(folder), ..self.on_sqlite() }
+    }
+
+    pub fn log_at(self, file: PathBuf) -> Self {
+        Self { log: Some(file), ..self }
     }
 
     /// Makes it a node on this database.
@@ -99,7 +113,9 @@ impl Launch {
 
     fn spawn(&self, listen: &str, data: &Path, log: &Path) -> Child {
         let log = File::options().create(true).append(true).open(log).unwrap();
-        let mut command = Command::new(&self.binary);
+        let mut words = self.wrapper.iter().map(Path::new).chain([&*self.binary]);
+        let mut command = Command::new(words.next().unwrap());
+        command.args(words);
         // A developer's own settings must not reach the server under test.
         for (name, _) in std::env::vars_os() {
             let upper = name.to_string_lossy().to_uppercase();
@@ -141,7 +157,7 @@ impl Server {
 
     /// The `--data` folder.
     pub fn data(&self) -> PathBuf {
-        self.folder.path().join("data")
+        self.launch.data.clone().unwrap_or_else(|| self.folder.path().join("data"))
     }
 
     /// Everything written to standard output and standard error, over all restarts.
@@ -211,8 +227,12 @@ impl Server {
         self.signal(Signal::CONT);
     }
 
+    pub fn pid(&self) -> Pid {
+        Pid::from_child(self.child.as_ref().expect("the server is not running"))
+    }
+
     fn signal(&self, signal: Signal) {
-        kill_process(Pid::from_child(self.child.as_ref().expect("the server is not running")), signal).unwrap();
+        kill_process(self.pid(), signal).unwrap();
     }
 
     /// Starts again on the same folder and port, after a SIGKILL if the server still runs.
@@ -225,6 +245,13 @@ impl Server {
     #[track_caller]
     pub fn restart_with(&mut self, flags: &[&str]) {
         self.launch.flags = flags.iter().map(|flag| flag.to_string()).collect();
+        self.restart();
+    }
+
+    /// Restarts through a command that becomes the server, such as `nice`, or with none directly again.
+    #[track_caller]
+    pub fn restart_under(&mut self, wrapper: &[&str]) {
+        self.launch.wrapper = wrapper.iter().map(|word| word.to_string()).collect();
         self.restart();
     }
 
@@ -269,7 +296,7 @@ impl Server {
     }
 
     fn log_path(&self) -> PathBuf {
-        self.folder.path().join("server.log")
+        self.launch.log.clone().unwrap_or_else(|| self.folder.path().join("server.log"))
     }
 }
 

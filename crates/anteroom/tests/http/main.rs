@@ -19,6 +19,8 @@ mod nouns;
 mod openapi;
 mod routes;
 mod shutdown;
+#[cfg(target_os = "linux")]
+mod staged;
 mod starting;
 mod stored;
 mod support;

@@ -3,17 +3,13 @@
 //! The actors of the crash test stop at their first doubt, and are then checked for equality. The clients of the
 //! history go on through each fault, and are checked at the end.
 
-use std::{
-    sync::atomic::{AtomicBool, Ordering::SeqCst},
-    thread,
-    time::Duration,
-};
+use std::{thread, time::Duration};
 
-use anteroom_testkit::{PgBouncer, count};
-use rand::{RngExt, SeedableRng, rngs::StdRng};
+use anteroom_testkit::{PgBouncer, count, seed};
+use rand::RngExt;
 
 use super::{history::History, *};
-use crate::crash;
+use crate::crash::{self, Finally, Load};
 
 #[derive(Clone, Copy, Debug)]
 enum Fault {
@@ -62,51 +58,32 @@ impl Fault {
     }
 }
 
-/// Ends the load however the test ends.
-pub struct Finally<'a>(pub &'a AtomicBool);
-
-impl Drop for Finally<'_> {
-    fn drop(&mut self) {
-        self.0.store(true, SeqCst);
-    }
-}
-
 fn survive(faults: &[Fault], is_pooled: bool) {
-    let seed = std::env::var("ANTEROOM_TEST_SEED").map_or(1, |seed| seed.parse().unwrap());
-    let (mut rng, mut postgres) = (StdRng::seed_from_u64(seed), Postgres::start());
+    let mut postgres = Postgres::start();
     let pooler = is_pooled.then(|| PgBouncer::start(postgres.port()));
-    let launch = Launch::new(BINARY).flags(&["--node-lease", LEASE, "--log-slack", "64KiB"]);
+    let launch = crash::launch().flags(&["--node-lease", LEASE]);
     let port = pooler.as_ref().map_or(postgres.port(), PgBouncer::port);
     let mut cluster = Cluster::start(launch, port, |port| postgres.url_at(port));
-    let mut actors = crash::cast(&cluster.nodes[0].admin(), &mut rng);
+    let mut load = Load::new(&cluster.nodes[0].admin(), seed());
+    load.pause = Duration::from_millis(5);
     let history = History::new(cluster.nodes.iter().map(Server::admin).collect());
 
     thread::scope(|scope| {
         let _end = Finally(&history.is_over);
         history.record(scope);
         for fault in faults.iter().cycle().take(faults.len() * count(1, 4)) {
-            let (owner, is_over) = (cluster.owner("default", 0), AtomicBool::new(false));
+            let owner = cluster.owner("default", 0);
             println!("{fault:?}, with node {owner} as the owner");
-            thread::scope(|scope| {
-                let _end = Finally(&is_over);
-                for (place, actor) in actors.iter_mut().enumerate() {
-                    let (api, mut rng, is_over) =
-                        (cluster.nodes[place % 3].admin(), StdRng::from_rng(&mut rng), &is_over);
-                    scope.spawn(move || {
-                        while !is_over.load(SeqCst) && actor.step(&api, &mut rng).is_some() {
-                            thread::sleep(Duration::from_millis(5));
-                        }
-                    });
-                }
+            load.during(&cluster.nodes.iter().map(Server::admin).collect::<Vec<_>>(), |rng| {
                 thread::sleep(Duration::from_millis(rng.random_range(300..600)));
                 fault.strike(&mut cluster, &mut postgres, owner);
             });
             cluster.settle();
-            actors.iter_mut().for_each(|actor| actor.check(&cluster.nodes[owner].admin().patient()));
+            load.check(&cluster.nodes[owner].admin());
         }
     });
     history.check();
-    assert!(actors.iter().map(|actor| actor.progress()).sum::<usize>() > 0);
+    assert!(load.progress().iter().sum::<usize>() > 0);
     assert!(cluster.nodes.iter().all(|node| !node.log().contains("panicked") && !node.log().contains("lost commits")));
 }
 

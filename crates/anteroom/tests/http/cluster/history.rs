@@ -133,7 +133,7 @@ impl History {
 
     fn upload(&self, node: usize, number: u64) {
         let content = format!("letter {number}\n").repeat(5000);
-        let path = format!("/v1/documents?name=letter.txt&key=letter-{number}");
+        let path = format!("/v1/documents?name=letter.txt&group=letters&key=letter-{number}");
         let document = self.succeed(node + number as usize % 3, &format!("letter-{number}"), "POST", &path, &content);
         self.documents.lock().unwrap().push((id(&document), content));
         thread::sleep(PAUSE * 10);
@@ -164,7 +164,7 @@ impl History {
         assert_eq!(api.counts("tally")["ready"], self.tally.into_inner(), "a put was lost or repeated");
 
         let documents = self.documents.into_inner().unwrap();
-        assert_eq!(api.list("/v1/documents").len(), documents.len(), "an upload was lost or repeated");
+        assert_eq!(api.list("/v1/documents?group=letters").len(), documents.len(), "an upload was lost or repeated");
         for (id, content) in &documents {
             assert!(api.get(&format!("/v1/documents/{id}/original")).body == *content, "document {id} differs");
         }

@@ -55,7 +55,7 @@ impl Ledger {
     /// Creates a batch at `path`. Each item is `{PREFIX BYTES}`.
     pub fn add(&mut self, api: &Client, path: &str, prefix: &str, batch: Vec<String>) -> Option<()> {
         let body: Vec<_> = batch.iter().map(|bytes| format!("{{{prefix}{bytes}}}")).collect();
-        let Some(answer) = super::call(api, "POST", path, &format!("[{}]", body.join(","))) else {
+        let Some(answer) = super::call(api, "POST", path, format!("[{}]", body.join(","))) else {
             self.doubt = Doubt::Adding(batch);
             return None;
         };

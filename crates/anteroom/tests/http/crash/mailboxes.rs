@@ -32,7 +32,7 @@ impl Actor for Mailbox {
             return self.ledger.add(api, &format!("{path}/messages"), prefix, batch);
         }
         if let Some((messages, cursor)) = &self.in_hand {
-            let answer = call(api, "POST", &format!("{path}/ack"), &format!(r#"{{"cursor": {cursor}}}"#));
+            let answer = call(api, "POST", &format!("{path}/ack"), format!(r#"{{"cursor": {cursor}}}"#));
             let answer = self.ledger.end(messages.clone(), "acked", answer)?;
             assert_eq!(raw(&answer, "acked"), messages.len().to_string());
             self.in_hand = None;

@@ -28,7 +28,7 @@ impl Queue {
     }
 
     fn claim(&mut self, api: &Client, max: usize) -> Option<()> {
-        let answer = call(api, "POST", &format!("{}/claim", self.path), &json!({"max": max}).to_string())?;
+        let answer = call(api, "POST", &format!("{}/claim", self.path), json!({"max": max}).to_string())?;
         let jobs = raw(&answer, "jobs");
         assert_eq!(self.ledger.expect_handed_out(self.leases.len(), jobs).len(), max);
         self.leases.extend(raw_items(jobs).iter().map(|job| raw(job, "lease").replace('"', "")));
@@ -49,7 +49,7 @@ impl Queue {
         if self.ledger.keeps_ended() && rng.random_bool(0.2) {
             self.ledger.end(jobs, "dead", call(api, "POST", &format!("{lease}/fail"), r#"{"retry": false}"#))?;
         } else {
-            let answer = call(api, "POST", &format!("{lease}/complete"), &format!(r#"{{"result": {result}}}"#));
+            let answer = call(api, "POST", &format!("{lease}/complete"), format!(r#"{{"result": {result}}}"#));
             self.ledger.end(jobs.clone(), "done", answer)?;
             self.results.extend(self.ledger.keeps_ended().then(|| (jobs.remove(0), result)));
         }

@@ -44,6 +44,6 @@ impl Actor for Timers {
     }
 
     fn progress(&self) -> usize {
-        self.listed.len()
+        self.ledger.open.len()
     }
 }

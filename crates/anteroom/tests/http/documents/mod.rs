@@ -17,7 +17,7 @@ use anteroom_testkit::{PreviewProcess, files, preview_processes};
 
 use crate::support::*;
 
-trait DocumentCalls {
+pub trait DocumentCalls {
     fn try_upload(&self, query: &str, file: impl AsRef<[u8]>) -> Reply;
     /// Returns the new document's id.
     fn upload(&self, query: &str, file: impl AsRef<[u8]>) -> String;
@@ -97,7 +97,7 @@ fn pattern(length: usize) -> Vec<u8> {
 }
 
 /// Every file under a folder, in order, but for the mark that a node on PostgreSQL leaves.
-fn files_under(folder: &Path) -> Vec<PathBuf> {
+pub fn files_under(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     let entries = entries.filter(|path| !path.ends_with("cluster"));
     let mut files: Vec<_> =
