@@ -1,6 +1,6 @@
 //! Calls that are open: each is a registration on its topics and in the deadline index, never a thread.
 
-use anteroom_api::{Code, Problem};
+use anteroom_api::{Code, Id, Problem};
 
 use super::{Draft, Due, Look, Map, Op, Park, Ran, Result, Steady, Step, Topic, deadlines::Alarm};
 use crate::{
@@ -90,8 +90,8 @@ struct Waiter {
     call: Box<dyn Parked>,
     park: Park,
     until: Steady,
-    /// Woken when the call's token changes.
-    token: Option<Topic>,
+    /// The call is woken when its token changes.
+    token: Option<Id>,
 }
 
 fn register(id: WaitId, park: &Park, until: Steady, member: bool, step: &mut Step) {
@@ -102,7 +102,8 @@ fn register(id: WaitId, park: &Park, until: Steady, member: bool, step: &mut Ste
 
 #[derive(Default)]
 pub struct Waiters {
-    waiting: Map<WaitId, Waiter>,
+    /// Boxed, since up to half of a map's places are empty.
+    waiting: Map<WaitId, Box<Waiter>>,
     last_id: u64,
     /// The server is stopping, so nothing waits any more.
     draining: bool,
@@ -117,7 +118,7 @@ impl Waiters {
     pub fn admit(&self, until: Steady, resumes: bool, caller: &Caller, step: &Step) -> Result<bool> {
         let patient = until > step.now() && !self.draining;
         let limit = step.limits.waiting_per_token;
-        if patient && !resumes && token_topic(caller).is_some_and(|topic| step.topics.count(&topic) >= limit) {
+        if patient && !resumes && caller.token.is_some_and(|token| step.topics.count(&token_topic(token)) >= limit) {
             let detail = format!("this token has {limit} waiting requests, the most allowed (--max-waiting-per-token)");
             return Err(Problem::new(Code::TooManyWaiting, detail));
         }
@@ -138,11 +139,11 @@ impl Waiters {
             Err(problem) => Err(problem),
             Ok(Look::Park(park)) => {
                 self.last_id += 1;
-                let (id, token) = (WaitId(self.last_id), token_topic(caller));
+                let (id, token) = (WaitId(self.last_id), caller.token);
                 call.pin(true, state, step);
                 register(id, &park, until, true, step);
-                token.iter().for_each(|topic| step.topics.set(topic, id, true));
-                self.waiting.insert(id, Waiter { call: Box::new(call), park, until, token });
+                token.into_iter().for_each(|token| step.topics.set(&token_topic(token), id, true));
+                self.waiting.insert(id, Box::new(Waiter { call: Box::new(call), park, until, token }));
                 return Some(id);
             }
         };
@@ -152,10 +153,11 @@ impl Waiters {
 
     /// Has a waiting call look again. Returns whether it still waits, for just what it did before.
     pub fn retry(&mut self, id: WaitId, state: &mut State, step: &mut Step) -> bool {
-        let Some(Waiter { call, park: before, until, token }) = self.waiting.remove(&id) else { return false };
+        let Some(mut waiter) = self.waiting.remove(&id) else { return false };
+        let Waiter { call, park: before, until, token } = *waiter;
         let Some((call, park)) = call.retry(until > step.now() && !self.draining, state, step) else {
             register(id, &before, until, false, step);
-            token.iter().for_each(|topic| step.topics.set(topic, id, false));
+            token.into_iter().for_each(|token| step.topics.set(&token_topic(token), id, false));
             return false;
         };
         let unchanged = park == before;
@@ -163,7 +165,8 @@ impl Waiters {
             register(id, &before, until, false, step);
             register(id, &park, until, true, step);
         }
-        self.waiting.insert(id, Waiter { call, park, until, token });
+        *waiter = Waiter { call, park, until, token };
+        self.waiting.insert(id, waiter);
         unchanged
     }
 
@@ -176,9 +179,9 @@ impl Waiters {
 
     /// Forgets a call whose client has gone.
     pub fn abandon(&mut self, id: WaitId, state: &mut State, step: &mut Step) {
-        let Some(Waiter { call, park, until, token }) = self.waiting.remove(&id) else { return };
+        let Some(Waiter { call, park, until, token }) = self.waiting.remove(&id).map(|waiter| *waiter) else { return };
         register(id, &park, until, false, step);
-        token.iter().for_each(|topic| step.topics.set(topic, id, false));
+        token.into_iter().for_each(|token| step.topics.set(&token_topic(token), id, false));
         call.abandon(state, step);
     }
 
@@ -191,6 +194,6 @@ impl Waiters {
     }
 }
 
-fn token_topic(caller: &Caller) -> Option<Topic> {
-    caller.token.map(|token| Topic::Of(Subject::Token(token)))
+fn token_topic(token: Id) -> Topic {
+    Topic::Of(Subject::Token(token))
 }
