@@ -156,6 +156,8 @@ fn when_the_reserve_is_taken_too_the_cause_is_named_nothing_is_lost_and_no_docum
     let api = server.admin();
     disk.fill();
     assert_new_work_is_refused(&api);
+    // The server may have looked while the disk was filling, and seen no need yet.
+    until("the reserve is given up", || !server.data().join("namespaces/reserve").exists());
     disk.fill();
     api.try_send("PUT", "/v1/settings/documents", r#"{"paused": false}"#).unwrap();
     let complete =
