@@ -150,14 +150,13 @@ fn when_the_reserve_is_taken_too_the_cause_is_named_nothing_is_lost_and_no_docum
     let (mut load, accepted) = (Load::new(&api, seed()), Accepted::new(&api));
     load.during(&[server.admin()], dawdle);
     let leases = [(); 3].map(|()| api.put_job("doomed", json!(1))).map(|_| api.lease("doomed"));
-    // Leaves a write-ahead log with no room of its own.
+    // Leaves a write-ahead log with no room of its own. A server that had yet to notice the full disk would let it grow.
     stop_without_log(&mut server);
+    disk.fill();
     server.restart();
     let api = server.admin();
-    disk.fill();
     assert_new_work_is_refused(&api);
-    // The server may have looked while the disk was filling, and seen no need yet.
-    until("the reserve is given up", || !server.data().join("namespaces/reserve").exists());
+    assert!(!server.data().join("namespaces/reserve").exists());
     disk.fill();
     api.try_send("PUT", "/v1/settings/documents", r#"{"paused": false}"#).unwrap();
     let complete =
