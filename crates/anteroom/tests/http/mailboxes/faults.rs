@@ -121,7 +121,8 @@ fn tokens_in_urls_and_payloads_reach_no_log_or_error() {
 
 #[test]
 fn a_restart_under_many_polls_spreads_the_retry_hints_and_raises_no_offline_events() {
-    let (mut server, readers) = (serve(&[]), count(300, 10_000));
+    // By default a node of a cluster keeps half of its descriptors for forwarding.
+    let (mut server, readers) = (serve(&["--max-connections", "15000"]), count(300, 10_000));
     let reader = token(&server, "mailboxes/*:read");
     server
         .admin()
