@@ -13,16 +13,18 @@ from http.server import ThreadingHTTPServer
 from pathlib import Path
 
 from . import samples
+from .office import Office
 from .previews import GRANTS, Anteroom
 from .register import Register
-from .site import Office, Site
+from .site import Site
 
 
-def start_anteroom(stack: ExitStack, data: Path, listen: str, origin: str) -> tuple[subprocess.Popen[bytes], str]:
+def start_anteroom(stack: ExitStack, data: Path, listen: str, port: int) -> tuple[subprocess.Popen[bytes], str]:
     address = data / "address"
     address.unlink(missing_ok=True)
-    # Naming the origin lets the register show the viewer in a frame.
-    command = [os.environ["ANTEROOM_BINARY"], "serve", "--listen", listen, "--data", str(data), "--cors-origin", origin]
+    command = [os.environ["ANTEROOM_BINARY"], "serve", "--listen", listen, "--data", str(data)]
+    # This lets the register show the viewer in a frame, by whichever name the browser has reached it.
+    command += ["--cors-origin", f"http://127.0.0.1:{port},http://localhost:{port}"]
     server = stack.enter_context(subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL))
     stack.callback(server.terminate)
     while not address.exists():
@@ -39,8 +41,8 @@ def run(stack: ExitStack, port: int, folder: Path | None) -> None:
         site = ThreadingHTTPServer(("127.0.0.1", port), Site)
     except OSError as error:
         sys.exit(f"cannot serve on port {port}: {error.strerror}. Choose another with --port")
-    origin, data = f"http://127.0.0.1:{site.server_port}", folder / "anteroom"
-    server, url = start_anteroom(stack, data, "127.0.0.1:0", origin)
+    port, data = site.server_port, folder / "anteroom"
+    server, url = start_anteroom(stack, data, "127.0.0.1:0", port)
 
     admin = Anteroom(url, os.environ.get("ANTEROOM_ADMIN_TOKEN") or (data / "admin-token").read_text().strip())
     token = admin.call("POST", "/v1/tokens", {"user": "office", "grants": GRANTS})["token"]
@@ -49,10 +51,10 @@ def run(stack: ExitStack, port: int, folder: Path | None) -> None:
         samples.fill(office)
     threading.Thread(target=office.anteroom.follow_events, args=[office.register.note_outcome], daemon=True).start()
     threading.Thread(target=site.serve_forever, daemon=True).start()
-    print(f"The register is at {origin}\nCtrl-C stops.", flush=True)
+    print(f"The register is at http://127.0.0.1:{port}\nCtrl-C stops.", flush=True)
 
     while server.wait() == -signal.SIGKILL:
-        server, _ = start_anteroom(stack, data, url.removeprefix("http://"), origin)
+        server, _ = start_anteroom(stack, data, url.removeprefix("http://"), port)
 
 
 def main() -> None:

@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import urlencode, urljoin
 
 EVENTS = "preview-events"
-GRANTS = ["documents/letters-*:manage", f"queues/{EVENTS}:manage", "tokens:issue"]
+GRANTS = ["documents/letters-*:upload", f"queues/{EVENTS}:put", f"queues/{EVENTS}:work", "tokens:issue"]
 
 # Everything here is on loopback, where a proxy from the environment would only be in the way.
 OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -69,13 +69,15 @@ class Anteroom:
         return f"{address}#token={self.call('POST', '/v1/tokens', grant)['token']}"
 
     def follow_events(self, record: Callable[[dict[str, Any]], None]) -> None:
-        """Never returns. An event is completed only after it is recorded, so a crash can repeat one but lose none."""
+        """Waits out restarts. An event is completed only once it is recorded, so a crash may repeat but not lose it."""
         done: list[str] = []
         while True:
             try:
                 claim = {"max": 100, "lease": "10s", "complete": done}
                 jobs = self.call("POST", f"/v1/queues/{EVENTS}/claim?wait=25s", claim)["jobs"]
-            except Refused:
+            except Refused as refusal:
+                if refusal.status < 500 and refusal.status != 429:
+                    raise
                 time.sleep(0.5)
                 continue
             for job in jobs:

@@ -1,6 +1,6 @@
 """A few letters to begin with."""
 
-from .site import Office
+from .office import Office
 
 
 def rtf(title: str, *paragraphs: str) -> bytes:

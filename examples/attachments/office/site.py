@@ -2,31 +2,19 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from http.server import SimpleHTTPRequestHandler
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from .previews import Anteroom, Refused
-from .register import Register, Row
+from .office import Office
+from .previews import Refused
+from .register import Row
 
 PAGE = Path(__file__).resolve().parent.parent / "page"
 DIRECTIONS = ("incoming", "outgoing")
 CHUNK_BYTES = 256 << 10
-
-
-@dataclass(frozen=True)
-class Office:
-    register: Register
-    anteroom: Anteroom
-
-    def attach(self, letter: Row, name: str, clerk: str, chunks: Iterable[bytes], size: int) -> Row | None:
-        attachment = self.register.begin_attachment(letter["id"], name, clerk)
-        document = self.anteroom.upload(attachment, name, letter["direction"], clerk, chunks, size)
-        self.register.note_document(attachment, document)
-        return self.register.attachment(attachment)
 
 
 def found(row: Row | None) -> Row:

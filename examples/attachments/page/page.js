@@ -63,7 +63,13 @@ function drawLetter(element, { id, direction, subject, party, day, attachments }
     act(async () => {
       const files = [...picker.files];
       picker.value = "";
-      for (const file of files) await call("POST", `letters/${id}/attachments`, { name: file.name }, file);
+      /** @type {string[]} */
+      const refusals = [];
+      for (const file of files) {
+        const upload = call("POST", `letters/${id}/attachments`, { name: file.name }, file);
+        await upload.catch((error) => refusals.push(`${file.name} was not attached: ${error.message}`));
+      }
+      if (refusals.length > 0) throw new Error(refusals.join("\n"));
     });
 }
 
