@@ -1,8 +1,9 @@
-"""A family's gateway: gateway.py poll|stream|websocket. Each light that is on is a file in the current folder.
+"""A family's gateway. Each light that is on is a file in the current folder.
 
-It never names its family. The mailbox `me` is whichever one its token may read.
+It never names its family. The mailbox `me` is whichever one the token in ANTEROOM_TOKEN may read at ANTEROOM_URL.
 """
 
+import argparse
 import json
 import os
 import random
@@ -72,7 +73,10 @@ def websocket(api: Api) -> None:
 
 
 def main() -> None:
-    listen = {"poll": poll, "stream": stream, "websocket": websocket}[sys.argv[1]]
+    ways = {"poll": poll, "stream": stream, "websocket": websocket}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("way", choices=ways)
+    listen = ways[parser.parse_args().way]
     api = Api(os.environ["ANTEROOM_URL"], os.environ["ANTEROOM_TOKEN"])
     while True:
         try:

@@ -1,4 +1,4 @@
-"""A smart home for four families, each with a gateway of another kind."""
+"""Starts a smart home for four families, each with a gateway of another kind."""
 
 import argparse
 import os
@@ -12,9 +12,11 @@ from contextlib import ExitStack, suppress
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.error import URLError
 from urllib.parse import urlencode
 
-from home_api import Api
+from families import enrol, set_up
+from home_api import Api, Refused
 
 HERE = Path(__file__).resolve().parent
 PYTHON_GATEWAY = [sys.executable, "-B", str(HERE / "gateway.py")]
@@ -24,17 +26,6 @@ FAMILIES = {
     "tanaka": ("event stream", [*PYTHON_GATEWAY, "stream"]),
     "novak": ("WebSocket", [*PYTHON_GATEWAY, "websocket"]),
 }
-
-
-def enrol(admin: Api, family: str) -> tuple[str, str]:
-    """All that a family needs: a token for its gateway and one for its phones."""
-    commands, news = f"gateway-{family}", f"news-{family}"
-    admin.call("PUT", f"/v1/mailboxes/{commands}", {"notify": {"mailbox": news, "ttl": "1m"}})
-
-    def token(*grants: str) -> str:
-        return str(admin.call("POST", "/v1/tokens", {"user": family, "grants": grants})["token"])
-
-    return token(f"mailboxes/{commands}:read"), token(f"mailboxes/{commands}:send", f"mailboxes/{news}:watch")
 
 
 class Gateway:
@@ -74,7 +65,8 @@ def serve_pages(port: int) -> str:
 
 def find_server(stack: ExitStack, data: Path, origin: str) -> Api:
     if url := os.environ.get("ANTEROOM_URL"):
-        return Api(url, os.environ.get("ANTEROOM_TOKEN") or sys.exit("ANTEROOM_URL needs ANTEROOM_TOKEN beside it"))
+        token = os.environ.get("ANTEROOM_TOKEN") or sys.exit("ANTEROOM_URL needs ANTEROOM_TOKEN beside it")
+        return Api(url.rstrip("/"), token)
     flags = ["--listen", "127.0.0.1:0", "--data", str(data), "--cors-origin", origin]
     command = [os.environ["ANTEROOM_BINARY"], "serve", *flags]
     server = stack.enter_context(subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL))
@@ -91,9 +83,7 @@ def run(stack: ExitStack, port: int) -> None:
     folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="smart-home-")))
     origin = serve_pages(port)
     admin = find_server(stack, folder / "data", origin)
-    admin.call("PUT", "/v1/mailboxes/gateway-*", {"offline_after": "5s", "max_depth": 50})
-    # Phones only look on at their news, so nobody ever empties these.
-    admin.call("PUT", "/v1/mailboxes/news-*", {"max_depth": 20, "when_full": "drop_oldest", "keep_done": "10s"})
+    set_up(admin)
 
     gateways = {}
     for family, (kind, command) in FAMILIES.items():
@@ -123,8 +113,13 @@ def main() -> None:
     os.environ["no_proxy"] = ",".join(filter(None, [os.environ.get("no_proxy"), "127.0.0.1", "localhost"]))
     for stop in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), ExitStack() as stack:
-        run(stack, port)
+    try:
+        with suppress(KeyboardInterrupt), ExitStack() as stack:
+            run(stack, port)
+    except Refused as refusal:
+        sys.exit(f"Anteroom refused the set-up: {refusal}")
+    except URLError as error:
+        sys.exit(f"cannot reach Anteroom: {error.reason}")
 
 
 if __name__ == "__main__":

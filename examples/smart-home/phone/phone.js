@@ -5,6 +5,10 @@
 /** @type {Record<string, string>} */
 const LIGHTS = { living: "Living room", kitchen: "Kitchen", bedroom: "Bedroom", porch: "Porch" };
 const REPLIES_SHOWN = 5;
+/** Above the wait for a reply. A tap that has not left the phone by then never does. */
+const TIMEOUT_MS = 8000;
+/** A WebSocket closes with 4000 + the status. */
+const TOKEN_REFUSED = [4401, 4403];
 
 const link = new URLSearchParams(location.hash.slice(1));
 const [server, token] = [link.get("server"), link.get("token") ?? ""];
@@ -21,7 +25,8 @@ let isOnline = false;
 /** @param {string} path @param {object} [body] */
 async function call(path, body) {
   const options = { method: body ? "POST" : "GET", headers: { Authorization: `Bearer ${token}` } };
-  const response = await fetch(`${server}/v1/${path}`, { ...options, body: JSON.stringify(body) });
+  const signal = AbortSignal.timeout(TIMEOUT_MS);
+  const response = await fetch(`${server}/v1/${path}`, { ...options, signal, body: JSON.stringify(body) });
   const answer = await response.json();
   if (!response.ok) throw new Error(answer.detail);
   return answer;
@@ -103,15 +108,24 @@ async function refresh() {
   }
 }
 
-/** Every phone of the family looks on at its news: the gateway's coming and going, and what other phones switched. */
+/**
+ * Every phone of the family looks on at its news: the gateway's coming and going, and what other phones switched.
+ * Event streams would take all six connections that a browser has to one server, and leave none for the taps.
+ */
 function followNews() {
-  const news = new EventSource(`${server}/v1/mailboxes/me/messages?peek=true&token=${encodeURIComponent(token)}`);
+  const address = `${server}/v1/mailboxes/me/messages?peek=true&token=${encodeURIComponent(token)}`;
+  const news = new WebSocket(address.replace("http", "ws"));
   news.onopen = refresh;
-  news.onerror = () => (news.readyState === EventSource.CLOSED ? refresh() : showPresence("Reconnecting", ""));
   news.onmessage = (event) => {
-    const { type, data } = JSON.parse(event.data).payload;
+    // A gap or a problem has no payload.
+    const { type, data } = JSON.parse(event.data).payload ?? {};
     if (type === "message.acked") call(`messages/${data.id}`).then(takeReport, refresh);
-    if (type.startsWith("mailbox.")) refresh();
+    if (type?.startsWith("mailbox.")) refresh();
+  };
+  news.onclose = ({ code }) => {
+    if (TOKEN_REFUSED.includes(code)) return refresh();
+    showPresence("Reconnecting", "");
+    setTimeout(followNews, 500 + Math.random() * 2500);
   };
 }
 
