@@ -10,7 +10,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -35,19 +35,27 @@ def pool(on_conflict: str) -> dict[str, object]:
     }
 
 
+def written_at(file: Path) -> int | None:
+    with suppress(FileNotFoundError):
+        status = file.stat()
+        return status.st_mtime_ns if status.st_size else None
+    return None
+
+
 def start(stack: ExitStack, command: list[str], ready: Path) -> None:
     """Runs a program until the lab closes. Returns once it has written the file `ready`."""
-    ready.unlink(missing_ok=True)
+    # One that is there may belong to a lab that still runs, so it is not deleted.
+    before = written_at(ready)
     process = stack.enter_context(subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL))
     stack.callback(process.terminate)
-    while not (ready.exists() and ready.stat().st_size):
+    while written_at(ready) in (None, before):
         if process.poll() is not None:
             sys.exit(f"{command[0]} did not start")
         time.sleep(0.05)
 
 
 def find_server(stack: ExitStack, data: Path) -> Api:
-    if url := os.environ.get("ANTEROOM_URL"):
+    if url := os.environ.get("ANTEROOM_URL", "").rstrip("/"):
         return Api(url, os.environ.get("ANTEROOM_TOKEN") or sys.exit("ANTEROOM_URL needs ANTEROOM_TOKEN beside it"))
     start(stack, [BINARY, "serve", "--listen", "127.0.0.1:0", "--data", str(data)], data / "address")
     token = os.environ.get("ANTEROOM_ADMIN_TOKEN") or (data / "admin-token").read_text().strip()
@@ -68,6 +76,8 @@ def invite(api: Api, roster: Path, url: str, links: Path) -> list[dict[str, str]
     invited = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=False)
     if invited.returncode != 0:
         sys.exit(invited.returncode)
+    # Each link lets its reader in as that student.
+    links.touch(mode=0o600)
     links.write_bytes(invited.stdout)
     with links.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
@@ -88,12 +98,13 @@ def open_lab(stack: ExitStack, options: argparse.Namespace) -> None:
     in_background(instruments.clean_up, api)
     start_nginx(stack, folder, {"PORT": options.port, "ANTEROOM": urlsplit(api.url).netloc, "SOCKET": socket})
 
-    links = options.data / "links.csv"
-    you, *others = invite(api, options.roster, f"http://127.0.0.1:{options.port}", links)
+    url, links = f"http://127.0.0.1:{options.port}", options.data / "links.csv"
+    you, *others = invite(api, options.roster, url, links)
     for student in others[::-1][: options.classmates]:
         in_background(classmates.attend, Api(api.url, student["link"].partition("#token=")[2]))
     print(f"\nThe lab is open. Join the line as {you['name']}:\n\n  {you['link']}\n")
     print(f"Everybody's links: {links}")
+    print(f"The console:       {url}/console")
     print(f"Every visit:       {BINARY} ticket list lab --csv --data {options.data}")
     print("Press Ctrl-C to close it.", flush=True)
 
@@ -102,7 +113,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="examples/lab/run", description=__doc__)
     parser.add_argument("--port", type=int, default=8117, help="where nginx listens, on 127.0.0.1")
     parser.add_argument("--data", type=Path, default=Path("lab-data"), help="where the line and the history are kept")
-    parser.add_argument("--roster", type=Path, default=HERE / "roster.csv")
+    parser.add_argument("--roster", type=Path, default=HERE / "roster.csv", help="the class, as CSV")
     parser.add_argument("--classmates", type=int, default=11, help="how many students are simulated")
     parser.add_argument(
         "--on-conflict",
