@@ -48,16 +48,15 @@ def launch(binary: str, folder: Path, ports: list[int], stack: ExitStack) -> Non
     env["ANTEROOM_TOKEN"] = install(admin, env["QUIZ_DATABASE"], env["PARTNER_URL"], env["PARTNER_SECRET"])
     for name, port in zip("AB", ports, strict=True):
         start_module(f"Instance {name}", "quiz.site", name, str(port))
-    print(f"Open either instance. To look behind the page: {binary} schedule list --data {data}", flush=True)
+    print(f"Open either instance, or look behind the page: {admin.url}/console#token={admin.token}", flush=True)
     server.wait()
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="run", description=__doc__)
-    parser.add_argument("binary", help=argparse.SUPPRESS)
     parser.add_argument("--ports", type=int, nargs=2, default=[8301, 8302], metavar=("A", "B"), help="of the instances")
     options = parser.parse_args()
     for stop in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop, signal.default_int_handler)
     with suppress(KeyboardInterrupt), tempfile.TemporaryDirectory(prefix="quiz-game-") as folder, ExitStack() as stack:
-        launch(options.binary, Path(folder), options.ports, stack)
+        launch(os.environ["ANTEROOM_BINARY"], Path(folder), options.ports, stack)

@@ -62,7 +62,7 @@ fn a_running_game_that_is_withdrawn_edited_and_published_while_the_server_is_awa
 fn one_command_starts_the_example_and_its_page_takes_a_game_to_a_dead_letter_and_back() {
     let mut command = Command::new(format!("{EXAMPLE}/run"));
     let mut run =
-        command.args(["--ports", "0", "0"]).env("ANTEROOM_BIN", BINARY).stdout(Stdio::piped()).spawn().unwrap();
+        command.args(["--ports", "0", "0"]).env("ANTEROOM_BINARY", BINARY).stdout(Stdio::piped()).spawn().unwrap();
     let mut lines = BufReader::new(run.stdout.take().unwrap()).lines().map(Result::unwrap);
     let said = lines.by_ref().take_while(|line| !line.starts_with("Open")).filter(|line| line.starts_with("Instance"));
     let urls: Vec<_> = said.map(|line| line.split_whitespace().nth(2).unwrap().to_owned()).collect();
