@@ -5,6 +5,7 @@ Each change is one UPDATE whose WHERE says what it expects, so a request that co
 
 import json
 import sqlite3
+import time
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
@@ -19,7 +20,7 @@ CREATE TABLE IF NOT EXISTS games (
     id INTEGER PRIMARY KEY,
     -- Title, kind, times, questions and players, as JSON.
     details TEXT NOT NULL,
-    -- draft, publishing, then published and running or else overdue, then finished.
+    -- draft, publishing, published, running, finished. One published after its end is overdue, then finished.
     state TEXT NOT NULL DEFAULT 'draft',
     -- Rises with each publication and withdrawal.
     revision INTEGER NOT NULL DEFAULT 0,
@@ -90,8 +91,11 @@ class Games:
         needs |= {"ends_at": "an end time"} if details["kind"] == "tower" else {}
         if missing := [what for field, what in needs.items() if not details[field]]:
             raise Refused(422, f"Before it can be published, the game needs {' and '.join(missing)}.")
-        to = "state = 'publishing', revision = revision + 1, finish_early = 0, untold = 1, problem = NULL"
-        self.change(id, "published", to, "state = 'draft' AND details = :checked", checked=json.dumps(details))
+        # Decided here and written down, so that no outage afterwards can change whether the game starts.
+        state = "overdue" if details["over_at"] <= time.time() else "publishing"
+        to = "state = :state, revision = revision + 1, finish_early = 0, untold = 1, problem = NULL"
+        where = "state = 'draft' AND details = :checked"
+        self.change(id, "published", to, where, state=state, checked=json.dumps(details))
 
     def withdraw(self, id: int) -> None:
         to = "state = 'draft', revision = revision + 1, untold = 1"
@@ -103,16 +107,13 @@ class Games:
 
     # What Anteroom answers.
 
-    def mark_told(self, game: Game, is_overdue: bool) -> None:
+    def mark_told(self, game: Game) -> None:
         """Leaves a game untold that has changed again meanwhile."""
-        to = "untold = 0, state = CASE state WHEN 'publishing' THEN :accepted ELSE state END"
+        to = "untold = 0, state = CASE state WHEN 'publishing' THEN 'published' ELSE state END"
         # A draft keeps the reason why it was sent back.
         to += ", problem = CASE state WHEN 'draft' THEN problem END"
         where = "revision = :revision AND finish_early = :early"
-        accepted = "overdue" if is_overdue else "published"
-        self.change(
-            game["id"], None, to, where, accepted=accepted, revision=game["revision"], early=game["finish_early"]
-        )
+        self.change(game["id"], None, to, where, revision=game["revision"], early=game["finish_early"])
 
     def note_problem(self, game: Game, problem: str) -> None:
         where = "revision = :revision AND untold AND state != 'draft'"
@@ -125,7 +126,10 @@ class Games:
     # What the timers do.
 
     def start(self, id: int, revision: int) -> None:
-        self.change(id, "started", "state = 'running'", "revision = :r AND state = 'published'", r=revision)
+        # The step may be here before the answer to the PUT has been written down.
+        where = "revision = :revision AND state IN ('publishing', 'published')"
+        self.change(id, "started", "state = 'running'", where, revision=revision)
 
     def finish(self, id: int, revision: int) -> None:
-        self.change(id, "finished", "state = 'finished'", "revision = :r AND state != 'finished'", r=revision)
+        where = "revision = :revision AND state != 'finished'"
+        self.change(id, "finished", "state = 'finished'", where, revision=revision)

@@ -38,7 +38,7 @@ class Timers:
             return self.games.send_back(game, f"The times are not right: {refusal.detail}.")
         if schedule and game["finish_early"]:
             self.call_unless_overtaken("POST", f"{path}/fire", {"step": "finish", "revision": revision})
-        self.games.mark_told(game, is_overdue=schedule is not None and fired_together(schedule))
+        self.games.mark_told(game)
 
     def call_unless_overtaken(self, method: str, path: str, body: object = None) -> Any:
         try:
@@ -63,14 +63,10 @@ class Timers:
             self.call_unless_overtaken("POST", f"/v1/leases/{job['lease']}/{verb}", report)
 
     def apply(self, id: int, step: str, revision: int) -> tuple[str, object]:
-        # The step may be here before the answer to the PUT has been written down.
-        self.tell(self.games.get(id))
         (self.games.start if step == "start" else self.games.finish)(id, revision)
         game = self.games.get(id)
         if game["revision"] != revision:
             return "fail", {"error": "the game has been withdrawn"}
-        if game["state"] == "publishing":
-            return "release", {}
         if step == "start":
             return "complete", {}
         # The notice is put in the same commit that completes the step, so there is exactly one.
@@ -84,12 +80,6 @@ class Timers:
     def send_notice_again(self, id: int) -> None:
         if notice := self.notice(id):
             self.call_unless_overtaken("POST", f"/v1/jobs/{notice['id']}/retry")
-
-
-def fired_together(schedule: dict[str, Any]) -> bool:
-    """Times in the past fire at once, so this marks a game that was over when published, however late we ask."""
-    start, finish = (step["fired_at"] for step in schedule["steps"])
-    return start is not None and start == finish
 
 
 def definition(game: Game) -> dict[str, Any]:
@@ -108,9 +98,9 @@ def keep_doing(task: Callable[[], None]) -> None:
     while True:
         try:
             task()
+            continue
         except (Unreachable, Refused) as error:
             log.warning("%s; trying again", error)
-            time.sleep(0.5)
         except Exception:
             log.exception("trying again after an error")
-            time.sleep(0.5)
+        time.sleep(0.5)

@@ -17,9 +17,9 @@ class Unreachable(Exception):
 
 
 class Refused(Exception):
-    def __init__(self, status: int, detail: str, field: str = "") -> None:
+    def __init__(self, status: int, detail: str) -> None:
         super().__init__(detail)
-        self.status, self.detail, self.field = status, detail, field
+        self.status, self.detail = status, detail
 
 
 @dataclass(frozen=True)
@@ -30,15 +30,13 @@ class Client:
     def call(self, method: str, path: str, body: object = None) -> Any:
         headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}
         data = None if body is None else json.dumps(body).encode()
+        request = urllib.request.Request(self.url + path, data, headers, method=method)
         try:
             try:
-                with OPENER.open(
-                    urllib.request.Request(self.url + path, data, headers, method=method), timeout=30
-                ) as answer:
+                with OPENER.open(request, timeout=30) as answer:
                     return json.load(answer)
             except urllib.error.HTTPError as refusal:
-                problem = json.load(refusal)
-                raise Refused(refusal.code, problem["detail"], problem.get("field", "")) from None
+                raise Refused(refusal.code, json.load(refusal)["detail"]) from None
         except (OSError, http.client.HTTPException) as error:
             raise Unreachable(f"{self.url} does not answer: {error}") from error
 
