@@ -1,13 +1,14 @@
 //! Runs a JavaScript test in a real Chromium. `browser/harness.js` says what such a script is given.
 
 use std::{
-    env,
     io::{BufRead, BufReader, Write},
-    path::{Path, PathBuf},
+    path::PathBuf,
     process::{Command, Stdio},
 };
 
 use serde_json::Value;
+
+use crate::programs;
 
 /// One exported function of a JavaScript module. Tests that use it are `#[ignore = "needs Chromium"]`.
 pub struct BrowserScript {
@@ -30,10 +31,9 @@ impl BrowserScript {
     /// The same, while `answer` does what the script passes to `ask`, such as restarting the server.
     #[track_caller]
     pub fn run_with(&self, input: Value, mut answer: impl FnMut(Value) -> Value) {
-        let kit = Path::new(env!("CARGO_MANIFEST_DIR"));
-        let target = kit.join("../..").join(env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()));
+        let target = programs::target();
         let mut node = Command::new("node")
-            .arg(kit.join("browser/harness.js"))
+            .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/browser/harness.js"))
             .arg(&self.module)
             .arg(&self.function)
             .env("NODE_PATH", target.join("tools/browser/node_modules"))

@@ -11,13 +11,7 @@ use std::{
 use rustix::fs::{major, minor};
 use tempfile::TempDir;
 
-use crate::until;
-
-#[track_caller]
-fn run(command: &mut Command) {
-    let output = command.output().unwrap();
-    assert!(output.status.success(), "{command:?} failed: {}", String::from_utf8_lossy(&output.stderr));
-}
+use crate::{output_of, until};
 
 /// Lazily, since the children of a killed server may not have left yet.
 fn unmount(folder: &Path) -> bool {
@@ -32,7 +26,9 @@ impl Tmpfs {
     pub fn of_mib(size: usize) -> Self {
         assert!(rustix::process::geteuid().is_root(), "this test mounts file systems, which needs root");
         let folder = tempfile::Builder::new().prefix("anteroom-disk-").tempdir().unwrap();
-        run(Command::new("mount").args(["-t", "tmpfs", "-o", &format!("size={size}m"), "tmpfs"]).arg(folder.path()));
+        output_of(
+            Command::new("mount").args(["-t", "tmpfs", "-o", &format!("size={size}m"), "tmpfs"]).arg(folder.path()),
+        );
         Self(folder)
     }
 
@@ -72,7 +68,7 @@ impl Ext4 {
         fs::create_dir(disk.path()).unwrap();
         File::create(disk.image()).unwrap().set_len((size as u64) << 20).unwrap();
         let options = ["-q", "-b", "4096", "-m", "0", "-J", "size=4", "-E", "lazy_itable_init=0"];
-        run(Command::new("/usr/sbin/mkfs.ext4").args(options).arg(disk.image()));
+        output_of(Command::new("/usr/sbin/mkfs.ext4").args(options).arg(disk.image()));
         disk.mount();
         disk
     }
@@ -87,7 +83,9 @@ impl Ext4 {
 
     /// Neither the journal's timer nor a rename may write out what nobody has synced.
     fn mount(&self) {
-        run(Command::new("mount").args(["-o", "loop,commit=600,noauto_da_alloc"]).arg(self.image()).arg(self.path()));
+        output_of(
+            Command::new("mount").args(["-o", "loop,commit=600,noauto_da_alloc"]).arg(self.image()).arg(self.path()),
+        );
     }
 
     /// Goes on from what has reached the device. Whatever uses the disk must have been killed.
@@ -101,7 +99,7 @@ impl Ext4 {
         };
         until("the copy shows one moment", || {
             let [ended, _] = writes();
-            run(Command::new("cp").arg(self.image()).arg(&copy));
+            output_of(Command::new("cp").arg(self.image()).arg(&copy));
             writes() == [ended, 0]
         });
         assert!(unmount(&self.path()));

@@ -10,14 +10,17 @@ use std::{
 
 use tempfile::TempDir;
 
-use crate::service::{self, Service, run};
+use crate::{
+    Port, output_of,
+    service::{self, Service},
+};
 
 const USER: &str = "anteroom";
 
 /// A server with a folder of its own, and PostgreSQL's default settings. Dropping it removes both.
 pub struct Postgres {
     service: Option<Service>,
-    port: u16,
+    port: Port,
     folder: TempDir,
 }
 
@@ -36,13 +39,18 @@ impl Postgres {
     }
 
     pub fn start_in(parent: &Path) -> Self {
+        Self::start_with(parent, "")
+    }
+
+    fn start_with(parent: &Path, setting: &str) -> Self {
         let folder = service::folder(parent);
-        let mut postgres = Self { service: None, port: service::free_port(), folder };
+        let mut postgres = Self { service: None, port: Port::reserve(), folder };
         postgres.shell(&format!(
             "echo {} >password; {} -D data -U {USER} --pwfile password -A scram-sha-256 -E UTF8 --no-locale --no-sync",
             Self::PASSWORD,
             program("initdb").display(),
         ));
+        postgres.shell(&format!("echo '{setting}' >>data/postgresql.conf"));
         postgres.restart();
         postgres
     }
@@ -50,7 +58,7 @@ impl Postgres {
     /// Runs a script in the folder that holds `data`, as the server's user.
     #[track_caller]
     pub fn shell(&self, script: &str) -> String {
-        run(service::command("sh", self.folder()).args(["-ec", script]))
+        output_of(service::command("sh", self.folder()).args(["-ec", script]))
     }
 
     pub fn folder(&self) -> &Path {
@@ -58,7 +66,7 @@ impl Postgres {
     }
 
     pub fn port(&self) -> u16 {
-        self.port
+        self.port.number()
     }
 
     /// Of the process that starts all the others.
@@ -72,7 +80,7 @@ impl Postgres {
 
     /// Of its database `postgres`.
     pub fn url(&self) -> String {
-        self.url_at(self.port)
+        self.url_at(self.port())
     }
 
     /// The same, through a proxy or pooler on this port.
@@ -87,7 +95,7 @@ impl Postgres {
 
     pub fn restart(&mut self) {
         self.stop();
-        let (postgres, port) = (program("postgres"), self.port.to_string());
+        let (postgres, port) = (program("postgres"), self.port().to_string());
         let words = [postgres.to_str().unwrap(), "-D", "data", "-h", "127.0.0.1", "-p", &port, "-k", ""];
         self.service = Some(Service::start(self.folder(), "QUIT", &words, || self.pid_file().contains("\nready")));
     }
@@ -101,7 +109,7 @@ impl Postgres {
     #[track_caller]
     fn sql_in(&self, database: &str, sql: &str) -> String {
         let mut psql = service::command(program("psql"), self.folder());
-        run(psql.args(["-XAtq", "-d", &url(self.port, database), "-c", sql]))
+        output_of(psql.args(["-XAtq", "-d", &url(self.port(), database), "-c", sql]))
     }
 }
 
@@ -109,7 +117,8 @@ fn url(port: u16, database: &str) -> String {
     format!("postgres://{USER}:{}@127.0.0.1:{port}/{database}", Postgres::PASSWORD)
 }
 
-static SHARED: LazyLock<Postgres> = LazyLock::new(Postgres::start);
+/// Each test that runs at the time may have three nodes on it, with nine connections each.
+static SHARED: LazyLock<Postgres> = LazyLock::new(|| Postgres::start_with(&temp_dir(), "max_connections = 1000"));
 /// Making a database takes far longer than emptying one.
 static UNUSED: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
@@ -135,7 +144,7 @@ impl Database {
     }
 
     pub fn port(&self) -> u16 {
-        SHARED.port
+        SHARED.port()
     }
 
     pub fn url(&self) -> String {
@@ -163,26 +172,34 @@ impl Drop for Database {
 /// A pooler in transaction mode, which hands each statement to another of its sessions.
 pub struct PgBouncer {
     _service: Service,
-    port: u16,
+    port: Port,
     _folder: TempDir,
 }
 
 impl PgBouncer {
     pub fn start(database_port: u16) -> Self {
-        let (folder, port) = (service::folder(&temp_dir()), service::free_port());
+        let (folder, port) = (service::folder(&temp_dir()), Port::reserve());
+        let number = port.number();
         let settings = format!(
             "[databases]\n* = host=127.0.0.1 port={database_port}\n\
-             [pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\npool_mode = transaction\n\
+             [pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {number}\nunix_socket_dir =\npool_mode = transaction\n\
              server_round_robin = 1\nserver_login_retry = 1\nauth_type = scram-sha-256\nauth_file = users\n"
         );
         let write = r#"printf %s "$1" >pgbouncer.ini; printf '"%s" "%s"\n' "$2" "$3" >users"#;
-        run(service::command("sh", folder.path()).args(["-ec", write, "sh", &settings, USER, Postgres::PASSWORD]));
-        let listens = || TcpStream::connect(("127.0.0.1", port)).is_ok();
+        output_of(service::command("sh", folder.path()).args([
+            "-ec",
+            write,
+            "sh",
+            &settings,
+            USER,
+            Postgres::PASSWORD,
+        ]));
+        let listens = || TcpStream::connect(port.address()).is_ok();
         let _service = Service::start(folder.path(), "KILL", &["pgbouncer", "pgbouncer.ini"], listens);
         Self { _service, port, _folder: folder }
     }
 
     pub fn port(&self) -> u16 {
-        self.port
+        self.port.number()
     }
 }

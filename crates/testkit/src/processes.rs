@@ -27,6 +27,10 @@ impl PreviewProcess {
         self.signal(Signal::STOP);
     }
 
+    pub fn thaw(self) {
+        self.signal(Signal::CONT);
+    }
+
     pub fn kill(self) {
         self.signal(Signal::KILL);
     }

@@ -3,15 +3,15 @@
 use std::{
     collections::BTreeMap,
     io::{self, BufRead, BufReader, Read, Write},
-    net::{SocketAddr, TcpListener, TcpStream},
+    net::{TcpListener, TcpStream},
     sync::{Arc, Mutex, Weak},
     thread,
     time::{Duration, Instant},
 };
 
-use rustix::net::{self, AddressFamily, SocketType};
+use rustix::net;
 
-use crate::eventually;
+use crate::{Port, eventually};
 
 /// One request, as it arrived.
 #[derive(Clone, Debug)]
@@ -41,10 +41,7 @@ pub struct Receiver {
 impl Receiver {
     /// Refuses connections until [`open`](Self::open). It holds its port meanwhile, so nobody else can get them.
     pub fn down() -> Self {
-        let socket = net::socket(AddressFamily::INET, SocketType::STREAM, None).unwrap();
-        rustix::io::fcntl_setfd(&socket, rustix::io::FdFlags::CLOEXEC).unwrap();
-        net::bind(&socket, &SocketAddr::from(([127, 0, 0, 1], 0))).unwrap();
-        Self { socket: socket.into(), seen: Arc::default() }
+        Self { socket: Port::reserve().socket.into(), seen: Arc::default() }
     }
 
     /// Answers each request through `answer`, on a thread of its own, and then closes the connection.

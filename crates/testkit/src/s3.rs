@@ -1,14 +1,12 @@
 //! An S3 service on loopback, played by moto.
 
-use std::{
-    path::Path,
-    process::{Command, Stdio},
-};
+use std::process::Stdio;
 
-use crate::{Client, Launch, server::KillOnDrop, service::free_port, until};
+use crate::{Client, Launch, Port, programs::KillOnDrop, python_tool, until};
 
 pub struct S3 {
     _process: KillOnDrop,
+    _port: Port,
     url: String,
 }
 
@@ -17,14 +15,12 @@ impl S3 {
 
     /// Starts a service that has this one bucket.
     pub fn start(bucket: &str) -> Self {
-        // Where scripts/test installs it, for a test that is run by itself.
-        let tools = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target/tools/s3/bin");
-        let path = format!("{}:{}", std::env::var("PATH").unwrap_or_default(), tools.display());
-        let (port, mut moto) = (free_port(), Command::new("moto_server"));
-        moto.env("PATH", path).args(["-H", "127.0.0.1", "-p", &port.to_string()]);
+        let (port, mut moto) = (Port::reserve(), python_tool("s3", "moto_server"));
+        moto.args(["-H", "127.0.0.1", "-p", &port.number().to_string()]);
         // It is only ever a server, and has no use for credentials of its own.
         moto.env("AWS_EC2_METADATA_DISABLED", "true").stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-        let s3 = Self { _process: KillOnDrop(moto.spawn().expect("no moto")), url: format!("http://127.0.0.1:{port}") };
+        let url = format!("http://{}", port.address());
+        let s3 = Self { _process: KillOnDrop(moto.spawn().unwrap()), _port: port, url };
         until("the bucket is made", || {
             s3.client().try_send("PUT", &format!("/{bucket}"), "").is_ok_and(|reply| reply.status == 200)
         });

@@ -11,7 +11,7 @@ use std::{
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
-use crate::{Client, Database, eventually};
+use crate::{Client, Database, Port, eventually, programs::KillOnDrop};
 
 const ADMIN_TOKEN: &str = "ANTEROOM_ADMIN_TOKEN";
 const DATABASE_URL: &str = "ANTEROOM_DATABASE_URL";
@@ -96,9 +96,16 @@ impl Launch {
         self.try_start().expect("the server did not start")
     }
 
-    pub fn try_start(mut self) -> Result<Server, Refusal> {
+    /// Expects the server to give up as it starts.
+    #[track_caller]
+    pub fn refusal(self) -> Refusal {
+        self.try_start().err().expect("it started")
+    }
+
+    fn try_start(mut self) -> Result<Server, Refusal> {
         let folder = tempfile::Builder::new().prefix("anteroom-test-").tempdir().unwrap();
-        let url = "http://127.0.0.1:0".to_owned();
+        let port = Port::reserve();
+        let url = format!("http://{}", port.address());
         let _database = self.needs_database.then(Database::new);
         if let Some(database) = &_database {
             // A lone node has no rival to fear, and must not lose its lease to a busy machine.
@@ -107,7 +114,7 @@ impl Launch {
         if self.env.contains_key(DATABASE_URL) {
             self = self.env_unless_set("ANTEROOM_FILES", folder.path().join("data/files").to_str().unwrap());
         }
-        let mut server = Server { launch: self, child: None, client: Client::new(&url), url, folder, _database };
+        let mut server = Server { launch: self, child: None, client: Client::new(&url), url, port, folder, _database };
         server.try_restart().map(|()| server)
     }
 
@@ -116,15 +123,19 @@ impl Launch {
         let mut words = self.wrapper.iter().map(Path::new).chain([&*self.binary]);
         let mut command = Command::new(words.next().unwrap());
         command.args(words);
-        // A developer's own settings must not reach the server under test.
-        for (name, _) in std::env::vars_os() {
-            let upper = name.to_string_lossy().to_uppercase();
-            if upper.starts_with("ANTEROOM_") || upper.starts_with("AWS_") || upper.ends_with("_PROXY") {
-                command.env_remove(name);
-            }
-        }
+        forget_own_settings(&mut command);
         command.args(["serve", "--listen", listen, "--data"]).arg(data).args(&self.flags).envs(&self.env);
         command.stdin(Stdio::null()).stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap()
+    }
+}
+
+/// A developer's own settings must not reach the server under test.
+pub(crate) fn forget_own_settings(command: &mut Command) {
+    for (name, _) in std::env::vars_os() {
+        let upper = name.to_string_lossy().to_uppercase();
+        if upper.starts_with("ANTEROOM_") || upper.starts_with("AWS_") || upper.ends_with("_PROXY") {
+            command.env_remove(name);
+        }
     }
 }
 
@@ -133,6 +144,7 @@ pub struct Server {
     launch: Launch,
     child: Option<Child>,
     url: String,
+    port: Port,
     client: Client,
     folder: TempDir,
     _database: Option<Database>,
@@ -262,7 +274,7 @@ impl Server {
         let (announcement, logged) = (self.data().join("address"), self.log().len());
         // One left by the last run would pass for the new one.
         let _ = fs::remove_file(&announcement);
-        let child = self.launch.spawn(self.address(), &self.data(), &self.log_path());
+        let child = self.launch.spawn(&self.port.address(), &self.data(), &self.log_path());
         let child = self.child.insert(child);
         let outcome = eventually("the server serves or exits", || {
             let url = fs::read_to_string(&announcement).ok().filter(|url| !url.is_empty());
@@ -308,15 +320,5 @@ impl Drop for Server {
             let lines: Vec<_> = log.lines().collect();
             eprintln!("--- the end of the server's log ---\n{}", lines[lines.len().saturating_sub(30)..].join("\n"));
         }
-    }
-}
-
-pub(crate) struct KillOnDrop(pub Child);
-
-impl Drop for KillOnDrop {
-    fn drop(&mut self) {
-        // Both fail only if the process is gone already.
-        let _ = self.0.kill();
-        let _ = self.0.wait();
     }
 }

@@ -3,7 +3,6 @@
 use std::{
     fs::{self, File},
     io::Write,
-    net::TcpListener,
     os::unix::{fs::chown, process::CommandExt},
     path::Path,
     process::{Child, Command, Stdio},
@@ -12,7 +11,7 @@ use std::{
 use rustix::process::geteuid;
 use tempfile::TempDir;
 
-use crate::eventually;
+use crate::{eventually, programs};
 
 const NOBODY: u32 = 65534;
 
@@ -57,21 +56,12 @@ impl Drop for Service {
 /// A command that is not run as root, and is blind to a developer's own settings.
 pub fn command(program: impl AsRef<Path>, folder: &Path) -> Command {
     let mut command = Command::new(program.as_ref());
-    // Debian leaves /usr/sbin off the PATH of ordinary users.
-    command.env_clear().env("PATH", format!("{}:/usr/sbin", std::env::var("PATH").unwrap_or_default()));
+    command.env_clear().env("PATH", programs::path());
     command.current_dir(folder).stdin(Stdio::null());
     if geteuid().is_root() {
         command.uid(NOBODY).gid(NOBODY);
     }
     command
-}
-
-/// Runs a command to its end, and returns its output.
-#[track_caller]
-pub fn run(command: &mut Command) -> String {
-    let output = command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
-    assert!(output.status.success(), "{command:?} failed: {}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8_lossy(&output.stdout).trim().to_owned()
 }
 
 /// A new folder that a [`command`] can write to.
@@ -81,10 +71,4 @@ pub fn folder(parent: &Path) -> TempDir {
         chown(folder.path(), Some(NOBODY), Some(NOBODY)).unwrap();
     }
     folder
-}
-
-/// A free port below those that the system hands out, so that nothing takes it while its server restarts.
-pub fn free_port() -> u16 {
-    let mut ports = std::iter::repeat_with(|| rand::random_range(15_000..32_000));
-    ports.find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok()).expect("the search is endless")
 }

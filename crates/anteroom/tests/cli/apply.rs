@@ -6,10 +6,6 @@ use crate::rig::Rig;
 
 const SAMPLE: &str = include_str!("../../../../deploy/setup.toml");
 
-fn records(rig: &Rig) -> serde_json::Value {
-    rig.run("namespace get default --json").json()["records"].take()
-}
-
 #[test]
 fn a_file_is_shown_then_applied_and_then_changes_nothing() {
     let rig = Rig::new();
@@ -17,7 +13,7 @@ fn a_file_is_shown_then_applied_and_then_changes_nothing() {
     let foreseen = rig.run("apply setup.toml --dry-run").ok();
     assert!(foreseen.contains("+ queues.emails\n    + max_attempts = 5\n"), "{foreseen}");
     assert!(foreseen.ends_with("Dry run: 4 to create, 0 to change, 0 unchanged."), "{foreseen}");
-    assert_eq!(records(&rig), 0);
+    assert_eq!(rig.records(), 0);
 
     let applied = rig.run("apply setup.toml").ok();
     assert_eq!(applied.rsplit_once('\n').unwrap().0, foreseen.rsplit_once('\n').unwrap().0);
@@ -74,13 +70,13 @@ fn a_mistake_is_named_by_its_line_and_nothing_is_applied() {
         let ran = rig.run("apply setup.toml");
         ran.fails(2, &format!("setup.toml, line {}: ", line + 2)).fails(2, cause).fails(2, "Nothing was applied");
     }
-    assert_eq!(records(&rig), 0);
+    assert_eq!(rig.records(), 0);
 
     let schedule = json!({"every": "1h", "target": {"queue": "q"}, "revision": 7});
     rig.server.admin().put("/v1/schedules/s", schedule).expect(201);
     rig.write("setup.toml", "[queues.first]\n[schedules.s]\nevery = 9\ntarget.queue = \"q\"\nrevision = 6");
     rig.run("apply setup.toml").fails(5, "line 5: schedules.s.revision: revision 6 has been overtaken");
-    assert_eq!(records(&rig), 1);
+    assert_eq!(rig.records(), 1);
 }
 
 #[test]

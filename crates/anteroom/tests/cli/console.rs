@@ -1,4 +1,4 @@
-//! What the command line shows of the console, and of why something waits.
+//! The link to the console that `anteroom serve` prints.
 
 use std::{
     io::{BufRead, BufReader},
@@ -24,13 +24,4 @@ fn the_link_to_the_console_is_shown_on_a_terminal_and_in_no_log() {
     server.wait().unwrap();
     assert_eq!(me.expect("no link was shown").expect(200)["grants"], json!(["admin"]));
     assert!(!rig.server.log().contains("token="));
-}
-
-#[test]
-fn a_waiting_job_says_why_when_it_is_read_listed_or_waited_for() {
-    let rig = Rig::new();
-    let id = rig.run("job put q 1").ok();
-    assert!(rig.run(&format!("job get {}", id.trim())).ok().contains("waiting_for\tno_worker: No worker is connected"));
-    assert!(rig.run("job list q").ok().trim_end().ends_with("\tno_worker"));
-    rig.run(&format!("job get {} --wait=10ms", id.trim())).fails(9, "is still ready. No worker is connected");
 }

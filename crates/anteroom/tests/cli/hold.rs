@@ -91,7 +91,7 @@ fn killing_the_holder_kills_its_command_and_the_next_is_served_after_alive_timeo
     let _holder = hold(&rig, "--count 3", HANG);
     let pids = rig.line_in("pids");
     let next = hold(&rig, "", "true");
-    kill_process(Pid::from_raw(rig.line_in("holder").parse().unwrap()).unwrap(), Signal::KILL).unwrap();
+    signal_holder(&rig, Signal::KILL);
     until_gone(&pids);
     next.wait().ok();
     assert_eq!(reasons(&rig), json!(["lost", "released"]));

@@ -9,7 +9,7 @@ fn three_commands_lead_from_nothing_to_a_finished_job() {
     let rig = Rig::new();
     let id = rig.run(r#"job put hello {"name":"Ada"}"#).ok();
     let worked = rig.run("work hello --until-empty -- cat");
-    worked.fails(0, &format!("{id}  done")).fails(0, "1 done, 0 failed");
+    worked.says(&format!("{id}  done")).says("1 done, 0 failed");
     let shown = rig.run(&format!("job get {id}")).ok();
     assert!(shown.contains("state\tdone\n") && shown.contains("result\t{\"name\":\"Ada\"}"), "{shown}");
 }
@@ -53,7 +53,7 @@ fn lists_follow_their_pages() {
     let rig = Rig::new();
     rig.write("in", "1\n".repeat(1500));
     rig.run("job put q --file in").ok();
-    assert_eq!(rig.run("job list q").fails(0, "--all").ok().lines().count(), 100);
+    assert_eq!(rig.run("job list q").says("--all").ok().lines().count(), 100);
     assert_eq!(rig.run("job list q --limit 1001").ok().lines().count(), 1001);
     assert_eq!(rig.run("job list q --all --json").json().as_array().unwrap().len(), 1500);
     assert_eq!(rig.run("job list q --state dead --json").json(), json!([]));
@@ -90,4 +90,13 @@ fn a_closed_pipe_ends_a_command_quietly_and_acknowledges_nothing() {
         assert!(ended.status.success() && ended.stderr.is_empty(), "{line}: {ended:?}");
     }
     assert_eq!(rig.run(&format!("message get {message} --json")).json()["state"], "delivered");
+}
+
+#[test]
+fn a_waiting_job_says_why_when_it_is_read_listed_or_waited_for() {
+    let rig = Rig::new();
+    let id = rig.run("job put q 1").ok();
+    assert!(rig.run(&format!("job get {}", id.trim())).ok().contains("waiting_for\tno_worker: No worker is connected"));
+    assert!(rig.run("job list q").ok().trim_end().ends_with("\tno_worker"));
+    rig.run(&format!("job get {} --wait=10ms", id.trim())).fails(9, "is still ready. No worker is connected");
 }

@@ -15,9 +15,9 @@ fn a_queue_is_set_up_paused_retried_purged_and_deleted() {
 
     let id = rig.put(json!({}));
     rig.run("queue pause q").ok();
-    rig.run("work q --until-empty -- false").fails(0, "0 failed");
+    rig.run("work q --until-empty -- false").says("0 failed");
     rig.run("queue resume q").ok();
-    rig.run("work q --until-empty -- false").fails(0, "1 failed");
+    rig.run("work q --until-empty -- false").says("1 failed");
     assert_eq!(rig.run("queue list").ok(), "q\t0\t0\t0\t0\t1\t0\tfalse");
     rig.run("queue retry q").ok();
     rig.job_when(&id, "ready");
@@ -106,9 +106,9 @@ fn mailbox_read_says_how_many_are_left_and_why() {
     for number in 1..=4 {
         rig.run(&format!("send box {number}")).ok();
     }
-    assert_eq!(rig.run("mailbox read box --max 1").fails(0, "3 left in the mailbox: one read").ok(), "1");
+    assert_eq!(rig.run("mailbox read box --max 1").says("3 left in the mailbox: one read").ok(), "1");
     rig.server.admin().get("/v1/mailboxes/box/messages?ack=").expect(200);
-    assert_eq!(rig.run("mailbox read box").fails(0, "2 left in the mailbox: messages that were").ok(), "2");
+    assert_eq!(rig.run("mailbox read box").says("2 left in the mailbox: messages that were").ok(), "2");
     rig.run("mailbox read box").ok();
     assert_eq!(rig.run("mailbox read box").stderr, "");
 }

@@ -107,6 +107,11 @@ impl Rig {
         self.server.admin().get("/v1/queues/q").json()["counts"][state].as_u64().unwrap_or(0)
     }
 
+    /// How many records the namespace `default` has.
+    pub fn records(&self) -> Value {
+        self.run("namespace get default --json").json()["records"].take()
+    }
+
     /// Claims all jobs of the queue `q`, and returns their payloads in order.
     pub fn take_payloads(&self) -> Vec<Value> {
         let claim = || self.server.admin().post("/v1/queues/q/claim", json!({"max": 1000})).expect(200);
@@ -203,6 +208,12 @@ impl Ran {
     #[track_caller]
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.ok()).unwrap()
+    }
+
+    /// Checks that it succeeded, and that standard error has these words.
+    #[track_caller]
+    pub fn says(&self, words: &str) -> &Self {
+        self.fails(0, words)
     }
 
     /// Checks the exit code, and that standard error has these words.

@@ -31,7 +31,7 @@ fn a_hung_command_with_grandchildren_is_gone_at_its_timeout_and_the_next_job_run
     let rig = Rig::new();
     let hung = rig.put(json!({"payload": "hang", "timeout": "2s", "max_attempts": 1}));
     let next = rig.put(json!({}));
-    rig.work("q --until-empty", HANG).wait().fails(0, &format!("{hung}  timed_out"));
+    rig.work("q --until-empty", HANG).wait().says(&format!("{hung}  timed_out"));
     until_gone(&rig.line_in("pids"));
     assert_eq!((&rig.job(&hung)["state"], &rig.job(&next)["state"]), (&json!("dead"), &json!("done")));
 }
@@ -98,7 +98,7 @@ fn sigterm_lets_the_running_job_finish_and_claims_no_other() {
     worker.terminate();
     worker.until_it_says("Stopping");
     rig.write("go", "");
-    worker.wait().fails(0, "1 done");
+    worker.wait().says("1 done");
     assert_eq!((&rig.job(&running)["state"], &rig.job(&waiting)["attempt"]), (&json!("done"), &json!(0)));
 }
 
@@ -127,7 +127,7 @@ fn the_payload_and_facts_reach_the_program_as_plain_text() {
         printf %s "$(cat)|$ANTEROOM_JOB_ID|$ANTEROOM_JOB_QUEUE|$ANTEROOM_JOB_ATTEMPT|" &&
         echo "$ANTEROOM_JOB_GROUP|${{ANTEROOM_JOB_KEY-no}}""#
     );
-    rig.work("q --until-empty", &script).wait().fails(0, "1 done");
+    rig.work("q --until-empty", &script).wait().says("1 done");
     assert_eq!(rig.job(&id)["result"], format!("\"{trick}\"|{id}|q|1|{trick}|no"));
     assert!(!rig.path("made").exists());
 }
@@ -185,5 +185,5 @@ fn until_empty_waits_for_jobs_that_a_rate_holds_back_but_not_for_timers() {
     for job in [json!({}), json!({}), json!({}), json!({"delay": "1h"})] {
         rig.put(job);
     }
-    rig.run("work q --until-empty --concurrency 2 -- true").fails(0, "3 done");
+    rig.run("work q --until-empty --concurrency 2 -- true").says("3 done");
 }

@@ -4,10 +4,11 @@ mod cluster;
 mod console;
 mod conventions;
 mod crash;
-mod damage;
 mod documents;
 #[cfg(target_os = "linux")]
 mod edges;
+#[cfg(target_os = "linux")]
+mod failing_machine;
 mod idempotency;
 mod limits;
 mod logs;
@@ -19,8 +20,6 @@ mod nouns;
 mod openapi;
 mod routes;
 mod shutdown;
-#[cfg(target_os = "linux")]
-mod staged;
 mod starting;
 mod stored;
 mod support;

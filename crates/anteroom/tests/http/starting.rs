@@ -1,6 +1,8 @@
 //! Flags, the admin token and the data folder.
 
-use std::{fs, os::unix::fs::PermissionsExt, process::Command};
+use std::{fs, os::unix::fs::PermissionsExt, path::PathBuf, process::Command};
+
+use anteroom_testkit::files_under;
 
 use crate::support::*;
 
@@ -21,15 +23,8 @@ fn secrets_that_were_given_or_issued_are_not_written_to_the_folder() {
     let mut server = Launch::new(BINARY).on_sqlite().start();
     let issued = server.admin().issue("the-user-is-stored", &["admin"]);
     server.kill();
-    let (mut folders, mut stored) = (vec![server.data()], String::new());
-    while let Some(folder) = folders.pop() {
-        for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
-            match path.is_dir() {
-                true => folders.push(path),
-                false => stored += &String::from_utf8_lossy(&fs::read(path).unwrap()),
-            }
-        }
-    }
+    let read = |file: &PathBuf| String::from_utf8_lossy(&fs::read(file).unwrap()).into_owned();
+    let stored: String = files_under(&server.data()).iter().map(read).collect();
     assert!(stored.contains("the-user-is-stored"));
     let token = text(&issued["token"]);
     assert!(!stored.contains(&token[token.len() - 16..]) && !stored.contains(&server.admin_token()));
@@ -37,7 +32,7 @@ fn secrets_that_were_given_or_issued_are_not_written_to_the_folder() {
 
 #[test]
 fn a_short_admin_token_is_refused() {
-    let refusal = Launch::new(BINARY).env("ANTEROOM_ADMIN_TOKEN", "hunter2").try_start().err().expect("it started");
+    let refusal = Launch::new(BINARY).env("ANTEROOM_ADMIN_TOKEN", "hunter2").refusal();
     assert!(!refusal.status.success() && refusal.log.contains("16") && !refusal.log.contains("hunter2"), "{refusal:?}");
 }
 
@@ -68,7 +63,7 @@ fn every_flag_is_also_a_variable() {
 #[test]
 fn a_bad_flag_value_is_named() {
     for flags in [["--max-payload", "lots"], ["--max-nesting", "deep"], ["--webhook-allow", "127.0.0.1/99"]] {
-        let refusal = Launch::new(BINARY).flags(&flags).try_start().err().expect("it started");
+        let refusal = Launch::new(BINARY).flags(&flags).refusal();
         assert!(!refusal.status.success() && flags.iter().all(|word| refusal.log.contains(word)), "{refusal:?}");
     }
 }

@@ -171,7 +171,7 @@ fn unusable_files_are_named_at_start() {
         ("first.pem", "locked.key", "without a passphrase"),
         ("first.pem", "second.key", "is not the key"),
     ] {
-        let refusal = certificates.launch(certificate, key).try_start().err().expect("it started");
+        let refusal = certificates.launch(certificate, key).refusal();
         assert!(refusal.log.contains(cause), "{refusal:?}");
     }
 }

@@ -2,16 +2,13 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    io::{BufRead, BufReader},
-    net::TcpListener,
-    process::{Child, Command, Stdio},
     sync::atomic::{AtomicUsize, Ordering},
     thread::{self, sleep},
     time::Duration,
 };
 
-use anteroom_testkit::{BrowserScript, Reply, eventually, items, until};
-use rustix::process::{Pid, Signal, kill_process};
+use anteroom_testkit::{BrowserScript, Port, Reply, Script, eventually, items, until};
+
 use tempfile::TempDir;
 
 use super::*;
@@ -19,7 +16,8 @@ use super::*;
 const ALIVE_TIMEOUT: Duration = Duration::from_secs(3);
 
 struct Lab {
-    process: Child,
+    _script: Script,
+    _port: Port,
     url: String,
     links: Vec<String>,
     _data: TempDir,
@@ -28,27 +26,17 @@ struct Lab {
 impl Lab {
     /// Without a server, the example starts its own.
     fn open(server: Option<&Server>, classmates: &str) -> Self {
-        let (data, address) =
-            (tempfile::tempdir().unwrap(), TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap());
-        let mut command = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/lab/run"));
-        command.args(["--classmates", classmates, "--port", &address.port().to_string(), "--data"]).arg(data.path());
-        command.env("ANTEROOM_BINARY", BINARY).env_remove("ANTEROOM_URL").env_remove("ANTEROOM_NAMESPACE");
+        let (data, port) = (tempfile::tempdir().unwrap(), Port::reserve());
+        let mut command = Script::command("examples/lab/run", BINARY);
+        command.args(["--classmates", classmates, "--port", &port.number().to_string(), "--data"]).arg(data.path());
         if let Some(server) = server {
             command.env("ANTEROOM_URL", server.url()).env("ANTEROOM_TOKEN", server.admin_token());
         }
-        let mut process = command.stdout(Stdio::piped()).spawn().unwrap();
-        let mut said = BufReader::new(process.stdout.as_mut().unwrap()).lines().map_while(Result::ok);
-        assert!(said.any(|line| line.contains("Ctrl-C")), "the lab did not open");
+        let mut script = Script::start(&mut command);
+        script.lines_until("Ctrl-C");
         let mut table = csv::Reader::from_path(data.path().join("links.csv")).unwrap();
         let links = table.records().map(|row| row.unwrap()[3].to_owned()).collect();
-        Self { process, url: format!("http://{address}"), links, _data: data }
-    }
-}
-
-impl Drop for Lab {
-    fn drop(&mut self) {
-        let _ = kill_process(Pid::from_child(&self.process), Signal::TERM);
-        let _ = self.process.wait();
+        Self { _script: script, url: format!("http://{}", port.address()), _port: port, links, _data: data }
     }
 }
 

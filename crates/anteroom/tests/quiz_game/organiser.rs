@@ -1,16 +1,11 @@
 //! What the organiser can do, through the site's API and through its page.
 
-use std::{
-    io::{BufRead, BufReader},
-    process::{Command, Stdio},
-    thread,
-};
+use std::{thread, time::Duration};
 
-use anteroom_testkit::{BrowserScript, eventually, text};
-use rustix::process::{Pid, Signal, kill_process};
+use anteroom_testkit::{BrowserScript, Script, text, until};
 use serde_json::json;
 
-use crate::site::{BINARY, EXAMPLE, Site, game, history};
+use crate::site::{BINARY, Site, game, history};
 
 #[test]
 #[ignore = "needs Python"]
@@ -60,17 +55,12 @@ fn a_running_game_that_is_withdrawn_edited_and_published_while_the_server_is_awa
 #[test]
 #[ignore = "needs Python and Chromium"]
 fn one_command_starts_the_example_and_its_page_takes_a_game_to_a_dead_letter_and_back() {
-    let mut command = Command::new(format!("{EXAMPLE}/run"));
-    let mut run =
-        command.args(["--ports", "0", "0"]).env("ANTEROOM_BINARY", BINARY).stdout(Stdio::piped()).spawn().unwrap();
-    let mut lines = BufReader::new(run.stdout.take().unwrap()).lines().map(Result::unwrap);
-    let said = lines.by_ref().take_while(|line| !line.starts_with("Open")).filter(|line| line.starts_with("Instance"));
+    let mut run = Script::start(Script::command("examples/quiz-game/run", BINARY).args(["--ports", "0", "0"]));
+    let said = run.lines_until("Open").into_iter().filter(|line| line.starts_with("Instance"));
     let urls: Vec<_> = said.map(|line| line.split_whitespace().nth(2).unwrap().to_owned()).collect();
 
-    let outcome =
-        thread::spawn(move || BrowserScript::new("tests/quiz_game/page.js", "organise").run(json!(urls))).join();
-    kill_process(Pid::from_child(&run), Signal::TERM).unwrap();
-    assert!(run.wait().unwrap().success() && outcome.is_ok());
+    BrowserScript::new("tests/quiz_game/page.js", "organise").run(json!(urls));
+    run.stop();
 }
 
 #[test]
@@ -98,7 +88,19 @@ fn a_game_published_in_time_starts_though_the_site_is_down_from_its_put_until_af
     let put = format!("timers.anteroom.call('PUT', '/v1/schedules/quiz-game-{id}', definition(games.get({id})))");
     site.run_python(&format!("games.publish({id}); {put}"));
     let phase = || site.server.admin().get("/v1/schedules/quiz-game-1").expect(200)["phase"].take();
-    eventually("the last step has fired", || (phase() == "finish").then_some(()));
+    until("the last step has fired", || phase() == "finish");
     site.instances = vec![site.instance(0)];
+    assert_eq!(history(&site.game_when(id, "/state", "finished")), "published, started, finished");
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn a_game_published_in_time_starts_though_the_server_is_away_until_after_its_end() {
+    let mut site = Site::start();
+    site.server.kill();
+    let id = site.create(game("tower", 0, 4));
+    site.press(0, id, "publish");
+    thread::sleep(Duration::from_millis(4200));
+    site.server.restart();
     assert_eq!(history(&site.game_when(id, "/state", "finished")), "published, started, finished");
 }

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_anteroom");
-pub const EXAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/quiz-game");
+const EXAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/quiz-game");
 const SECRET: &str = "whsec_cXVpei1nYW1lLXRlc3Qtc2VjcmV0LTAxMjM0NTY3";
 
 pub struct Process {

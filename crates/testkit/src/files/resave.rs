@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::{docx, each};
-use crate::{eventually, server::KillOnDrop};
+use crate::{eventually, programs::KillOnDrop};
 
 pub struct Resave<'a> {
     pub source: Vec<u8>,

@@ -1,10 +1,12 @@
+//! `anteroom backup` and `anteroom restore`
+
 use std::{
     os::unix::fs::PermissionsExt,
     sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
     thread,
 };
 
-use anteroom_testkit::{count, items, until};
+use anteroom_testkit::{Finally, count, items, until};
 
 use super::*;
 
@@ -28,15 +30,6 @@ fn juggle(admin: &Client) {
     }
 }
 
-/// Lets the threads that make load end, even if the test fails.
-struct StopOnDrop<'a>(&'a AtomicBool);
-
-impl Drop for StopOnDrop<'_> {
-    fn drop(&mut self) {
-        self.0.store(true, Relaxed);
-    }
-}
-
 #[test]
 fn a_backup_taken_under_load_restores_to_a_consistent_state() {
     let mut rig = Rig::new();
@@ -51,7 +44,7 @@ fn a_backup_taken_under_load_restores_to_a_consistent_state() {
 
     let (stop, rounds, backups) = (AtomicBool::new(false), AtomicUsize::new(0), count(2, 4));
     thread::scope(|scope| {
-        let _stop = StopOnDrop(&stop);
+        let _stop = Finally(&stop);
         for _ in 0..2 {
             scope.spawn(|| {
                 while !stop.load(Relaxed) {
@@ -170,7 +163,7 @@ fn a_restore_into_a_folder_that_all_may_read_shows_them_nothing() {
 #[test]
 fn a_backup_says_what_it_holds_and_what_it_lacks() {
     let rig = Rig::new();
-    rig.run("backup in/a/new/place --namespace default").fails(0, "holds every namespace");
+    rig.run("backup in/a/new/place --namespace default").says("holds every namespace");
     let list = rig.path("in/a/new/place/backup.json");
     fs::write(&list, format!("\u{feff}{}", fs::read_to_string(&list).unwrap())).unwrap();
     rig.run("verify in/a/new/place").ok();

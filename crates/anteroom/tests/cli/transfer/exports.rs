@@ -1,3 +1,5 @@
+//! `anteroom export` and `anteroom import`
+
 use std::process::Stdio;
 
 use anteroom_testkit::until;
@@ -37,7 +39,7 @@ fn nothing_that_exists_is_overwritten_and_a_copy_can_take_another_name() {
     rig.server.admin().send("POST", "/v1/import", small).problem(409, "wrong_state");
     assert!(contents(&rig.run("export").ok()) == contents(&export));
 
-    rig.run("import all.jsonl --namespace copy").fails(0, "do not work in copy");
+    rig.run("import all.jsonl --namespace copy").says("do not work in copy");
     assert!(contents(&rig.run("export --namespace copy").ok()) == contents(&export));
     assert!(original(&rig, "copy", &held.document) == FILE.repeat(20_000));
 }
@@ -67,7 +69,7 @@ fn a_truncated_damaged_or_foreign_file_is_refused_and_leaves_nothing() {
     for (file, cause) in spoiled {
         new.write("bad.jsonl", file);
         new.run("import bad.jsonl").fails(2, cause).fails(2, "nothing was imported");
-        assert_eq!(records(&new), 0, "{cause}");
+        assert_eq!(new.records(), 0, "{cause}");
     }
     new.write("bad.jsonl", &export[..export.len() - 200]);
     new.run("import bad.jsonl --namespace other").fails(2, "cut short");
@@ -76,7 +78,7 @@ fn a_truncated_damaged_or_foreign_file_is_refused_and_leaves_nothing() {
     assert!(!has(&all_bytes(&new.server.data()), "not a document"));
 
     new.server.restart();
-    assert_eq!(records(&new), 0);
+    assert_eq!(new.records(), 0);
     new.write("good.jsonl", &export);
     new.run("import good.jsonl").ok();
     assert!(contents(&new.run("export").ok()) == contents(&export));
@@ -94,7 +96,7 @@ fn a_server_that_is_killed_during_an_import_comes_back_with_none_of_it() {
     new.server.admin().get("/v1/queues").problem(503, "unavailable");
 
     new.server.restart();
-    assert_eq!(records(&new), 0);
+    assert_eq!(new.records(), 0);
     new.put(json!({"payload": "own"}));
     new.server.restart();
     assert_eq!(new.take_payloads(), ["own"]);
@@ -107,7 +109,7 @@ fn an_import_that_the_memory_budget_cannot_hold_is_refused() {
     new.server.restart_with(&["--memory", "1MiB"]);
     new.write("all.jsonl", old.run("export").ok());
     new.run("import all.jsonl").fails(6, "--memory");
-    assert_eq!(records(&new), 0);
+    assert_eq!(new.records(), 0);
 }
 
 #[test]
@@ -153,7 +155,7 @@ fn an_edited_export_whose_records_do_not_fit_together_is_refused() {
     for (file, cause) in spoiled {
         new.write("edited.jsonl", file);
         new.run("import edited.jsonl").fails(2, cause);
-        assert_eq!(records(&new), 0, "{cause}");
+        assert_eq!(new.records(), 0, "{cause}");
     }
     new.write("edited.jsonl", without("messages"));
     new.run("import edited.jsonl").ok();

@@ -1,3 +1,5 @@
+//! `anteroom verify` and `anteroom compact`
+
 use std::{process::Stdio, time::Instant};
 
 use anteroom_testkit::{count, rusqlite, until};
@@ -10,11 +12,6 @@ fn change_log(rig: &Rig, statement: &str) {
     assert_eq!(log.execute(statement, []).unwrap(), 1);
 }
 
-fn file_named(folder: &Path, name: &str) -> Option<std::path::PathBuf> {
-    let mut paths = fs::read_dir(folder).ok()?.map(|entry| entry.unwrap().path());
-    paths.find_map(|path| if path.ends_with(name) { Some(path) } else { file_named(&path, name) })
-}
-
 #[test]
 fn verify_passes_a_folder_in_use_and_names_each_kind_of_damage() {
     let mut rig = Rig::new();
@@ -25,7 +22,7 @@ fn verify_passes_a_folder_in_use_and_names_each_kind_of_damage() {
     rig.run("verify .").fails(3, "not a data folder");
     rig.server.terminate();
 
-    let original = file_named(&rig.server.data(), "original").unwrap();
+    let original = files_under(&rig.server.data()).into_iter().find(|file| file.ends_with("original")).unwrap();
     fs::write(&original, "other bytes").unwrap();
     rig.run("verify").fails(1, &format!("documents {}: the file `original` is not what was uploaded", held.document));
     fs::remove_file(original).unwrap();
@@ -35,8 +32,8 @@ fn verify_passes_a_folder_in_use_and_names_each_kind_of_damage() {
 
     // The rest can still be saved.
     rig.server.restart();
-    rig.run("backup b").fails(0, &payload);
-    rig.run("restore b --data new").fails(0, &payload);
+    rig.run("backup b").says(&payload);
+    rig.run("restore b --data new").says(&payload);
     rig.server.terminate();
 
     change_log(&rig, "UPDATE commits SET checksum = checksum + 1 WHERE seq = 2");
@@ -50,9 +47,9 @@ fn compact_erases_deleted_data_and_keeps_the_rest() {
     let admin = rig.server.admin();
     let held = furnish(&admin);
     fill(&admin, "doomed", 2000, &"a secret ".repeat(200));
-    let before = records(&rig).as_u64().unwrap();
+    let before = rig.records().as_u64().unwrap();
     admin.delete("/v1/queues/doomed");
-    until("the queue is gone", || records(&rig) == before - 2001);
+    until("the queue is gone", || rig.records() == before - 2001);
     let export = rig.run("export").ok();
     rig.run("compact").fails(5, "stop its server first");
     rig.server.kill();

@@ -7,7 +7,7 @@ mod stores;
 
 use std::{collections::BTreeSet, fs, path::Path};
 
-use anteroom_testkit::{Client, text};
+use anteroom_testkit::{Client, files_under, text};
 use serde_json::{Value, json};
 
 use crate::rig::Rig;
@@ -95,14 +95,9 @@ fn contents(export: &str) -> BTreeSet<&str> {
         .collect()
 }
 
-fn records(rig: &Rig) -> Value {
-    rig.run("namespace get default --json").json()["records"].take()
-}
-
 /// The content of every file in and below a folder.
 fn all_bytes(folder: &Path) -> Vec<u8> {
-    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    paths.flat_map(|path| if path.is_dir() { all_bytes(&path) } else { fs::read(path).unwrap() }).collect()
+    files_under(folder).iter().flat_map(|file| fs::read(file).unwrap()).collect()
 }
 
 fn has(bytes: &[u8], text: &str) -> bool {

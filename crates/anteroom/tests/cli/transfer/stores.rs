@@ -1,3 +1,5 @@
+//! Moving between SQLite and PostgreSQL.
+
 use anteroom_testkit::{Database, Launch};
 
 use super::*;

@@ -22,7 +22,7 @@ fn a_start_that_cannot_work_names_the_cause_and_not_the_password() {
         (node(&database.url()).without_admin_token(), "ANTEROOM_ADMIN_TOKEN"),
         (node(&database.url()).flags(&["--advertise", "node1:7117"]), "http://HOST:PORT"),
     ] {
-        let refusal = launch.try_start().err().expect("it started");
+        let refusal = launch.refusal();
         assert!(refusal.log.contains(cause) && !refusal.log.contains(Postgres::PASSWORD), "{cause}: {refusal:?}");
     }
 }
@@ -108,7 +108,7 @@ fn a_node_with_another_place_for_files_does_not_join() {
     let launch = Launch::new(BINARY).flags(&["--node-lease", LONG_LEASE]).on_database(&database.url());
     let first = launch.clone().start();
     let stray = launch.env("ANTEROOM_FILES", elsewhere.path().to_str().unwrap());
-    let refusal = stray.try_start().err().expect("it started").log;
+    let refusal = stray.refusal().log;
     assert!(refusal.contains("--files is not where"), "{refusal}");
     assert_eq!(first.admin().list("/v1/nodes").len(), 1);
 }

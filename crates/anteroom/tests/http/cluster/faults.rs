@@ -5,11 +5,11 @@
 
 use std::{thread, time::Duration};
 
-use anteroom_testkit::{PgBouncer, count, seed};
+use anteroom_testkit::{Finally, PgBouncer, count, seed};
 use rand::RngExt;
 
 use super::{history::History, *};
-use crate::crash::{self, Finally, Load};
+use crate::crash::{self, Load};
 
 #[derive(Clone, Copy, Debug)]
 enum Fault {

@@ -1,30 +1,20 @@
 //! `scripts/cluster`
 
-use std::{
-    io::{BufRead, BufReader},
-    process::{Command, Stdio},
-};
-
-use rustix::process::{Pid, Signal, kill_process};
+use anteroom_testkit::Script;
 
 use super::*;
 
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn one_command_starts_three_nodes_and_stops_them_again() {
-    let mut command = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/cluster"));
-    command.arg(rand::random_range(10_000..14_000).to_string()).env("ANTEROOM_BINARY", BINARY);
-    let mut script = command.env("ANTEROOM_LOG", "error").stdout(Stdio::piped()).spawn().unwrap();
-    let mut lines = BufReader::new(script.stdout.take().unwrap()).lines().map(Result::unwrap);
-    let mut exported = |name| lines.find_map(|line| Some(line.split_once(name)?.1.to_owned())).expect(name);
-    let (urls, token) = (exported("ANTEROOM_URL="), exported("ANTEROOM_TOKEN="));
+    let mut command = Script::command("scripts/cluster", BINARY);
+    // It takes three ports in a row. These are below those that the system hands out.
+    command.arg(rand::random_range(10_000..14_000).to_string());
+    let mut script = Script::start(command.env("ANTEROOM_LOG", "error"));
+    let (urls, token) = (script.after("ANTEROOM_URL="), script.after("ANTEROOM_TOKEN="));
     let nodes: Vec<_> = urls.split(',').map(|url| Client::new(url).with_token(&token)).collect();
-    let put = nodes[1].try_send("POST", "/v1/queues/q/jobs", "");
-    let listed = nodes[2].try_send("GET", "/v1/nodes", "");
-
-    kill_process(Pid::from_child(&script), Signal::TERM).unwrap();
-    assert!(script.wait().unwrap().success());
-    put.unwrap().expect(201);
-    assert_eq!(items(&listed.unwrap().expect(200)["items"]).len(), 3);
+    nodes[1].put_job("q", json!(1));
+    assert_eq!(nodes[2].list("/v1/nodes").len(), 3);
+    script.stop();
     assert!(nodes.iter().all(|node| node.try_send("GET", "/healthz", "").is_err()));
 }

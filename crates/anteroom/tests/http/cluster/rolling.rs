@@ -9,7 +9,7 @@ use anteroom_api::{
     Duration, Json, Name, Wait,
     queues::{Claim, ClaimJobs},
 };
-use anteroom_testkit::count;
+use anteroom_testkit::{Finally, count};
 
 use super::*;
 
@@ -43,7 +43,7 @@ fn a_rolling_restart_fails_no_call() {
         }
     };
     thread::scope(|scope| {
-        let _end = crate::crash::Finally(&is_over);
+        let _end = Finally(&is_over);
         for number in 0..6 {
             let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
             let (work, queue) = (&work, format!("q{number}").parse().unwrap());

@@ -10,7 +10,7 @@ fn documents_go_through_any_node_into_a_bucket_and_outlive_their_owner() {
     let (database, s3) = (Database::new(), S3::start("files"));
     let launch = Launch::new(BINARY).flags(&["--node-lease", LONG_LEASE]);
     let missing = S3::configure(launch.clone(), s3.url(), "s3://typo").on_database(&database.url());
-    let refusal = missing.try_start().err().expect("it started").log;
+    let refusal = missing.refusal().log;
     assert!(refusal.contains("the bucket does not exist") && refusal.contains("typo"), "{refusal}");
     assert!(!refusal.contains(S3::SECRET));
 
@@ -56,7 +56,7 @@ fn a_bucket_that_cannot_be_used_is_explained_without_secrets() {
         (down.url(), &with_secret, "AWS_SECRET_ACCESS_KEY"),
         (down.url(), "gs://files", "s3://BUCKET"),
     ] {
-        let refusal = S3::configure(Launch::new(BINARY), &endpoint, place).try_start().err().expect("it started").log;
+        let refusal = S3::configure(Launch::new(BINARY), &endpoint, place).refusal().log;
         assert!(refusal.contains(cause) && !refusal.contains(S3::SECRET), "{place}: {refusal}");
     }
 }
@@ -75,7 +75,7 @@ fn a_bucket_that_forbids_asking_for_a_missing_file_and_a_limit_beyond_s3s_are_re
         std::io::Write::write_all(stream, answer.as_bytes())
     });
     let launch = S3::configure(Launch::new(BINARY), &bucket.url(), "s3://files").env("AWS_SESSION_TOKEN", "");
-    let refusal = |launch: Launch| launch.try_start().err().expect("it started").log;
+    let refusal = |launch: Launch| launch.refusal().log;
     assert!(refusal(launch.clone()).contains("may not put, get, list"));
     let last = bucket.request(4);
     assert!(last.line.starts_with("HEAD") && !last.headers.contains_key("x-amz-security-token"), "{last:?}");

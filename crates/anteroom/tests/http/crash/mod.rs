@@ -16,6 +16,7 @@ use std::{
     time::Duration,
 };
 
+use anteroom_testkit::Finally;
 use rand::{SeedableRng, rngs::StdRng};
 
 use crate::support::*;
@@ -35,15 +36,6 @@ trait Actor: Send {
 /// A server whose cleaner has work under a small load.
 pub fn launch() -> Launch {
     Launch::new(BINARY).flags(&["--log-slack", "64KiB"])
-}
-
-/// Ends a load however the test ends.
-pub struct Finally<'a>(pub &'a AtomicBool);
-
-impl Drop for Finally<'_> {
-    fn drop(&mut self) {
-        self.0.store(true, SeqCst);
-    }
 }
 
 /// Actors on all five nouns.

@@ -1,35 +1,19 @@
 //! `examples/attachments`.
 
-use std::{
-    io::{BufRead, BufReader},
-    process::{Child, Command, Stdio},
-};
-
-use anteroom_testkit::BrowserScript;
+use anteroom_testkit::{BrowserScript, Script};
 use rustix::process::{Pid, Signal, kill_process};
 
 use super::*;
-
-struct Office(Child);
-
-impl Drop for Office {
-    fn drop(&mut self) {
-        let _ = kill_process(Pid::from_child(&self.0), Signal::TERM);
-        let _ = self.0.wait();
-    }
-}
 
 #[test]
 #[ignore = "needs Python, LibreOffice and Chromium"]
 fn a_letters_attachments_get_their_previews_across_a_power_cut() {
     let folder = tempfile::tempdir().unwrap();
-    let mut command = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/attachments/run"));
-    command.args(["--port", "0", "--data"]).arg(folder.path()).env("ANTEROOM_BINARY", BINARY);
-    command.env("ANTEROOM_CONVERTERS", "1").env_remove("ANTEROOM_ADMIN_TOKEN");
-    let mut office = Office(command.stdout(Stdio::piped()).spawn().unwrap());
-    let mut said = BufReader::new(office.0.stdout.take().unwrap()).lines().map(Result::unwrap);
-    let mut after = |words: &str| said.find_map(|line| Some(line.split_once(words)?.1.to_owned())).unwrap();
-    let (server, url) = (Pid::from_raw(after("kill -9 ").parse().unwrap()).unwrap(), after("register is at "));
+    let mut command = Script::command("examples/attachments/run", BINARY);
+    let mut office =
+        Script::start(command.args(["--port", "0", "--data"]).arg(folder.path()).env("ANTEROOM_CONVERTERS", "1"));
+    let (server, url) =
+        (Pid::from_raw(office.after("kill -9 ").parse().unwrap()).unwrap(), office.after("register is at "));
     let read = |name| fs::read_to_string(folder.path().join("anteroom").join(name)).unwrap().trim().to_owned();
     let admin = || Client::new(&read("address")).with_token(&read("admin-token"));
 
@@ -42,7 +26,7 @@ fn a_letters_attachments_get_their_previews_across_a_power_cut() {
     script.run_with(json!({"url": url, "files": paths}), |step| {
         if step != "pause" {
             kill_process(server, Signal::KILL).unwrap();
-            after("kill -9 ");
+            office.after("kill -9 ");
         }
         admin().set_documents(json!({"paused": step == "pause"}));
         Value::Null

@@ -98,11 +98,8 @@ fn pattern(length: usize) -> Vec<u8> {
 
 /// Every file under a folder, in order, but for the mark that a node on PostgreSQL leaves.
 pub fn files_under(folder: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    let entries = entries.filter(|path| !path.ends_with("cluster"));
-    let mut files: Vec<_> =
-        entries.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect();
-    files.sort();
+    let mut files = anteroom_testkit::files_under(folder);
+    files.retain(|file| !file.parent().unwrap().ends_with("cluster"));
     files
 }
 

@@ -51,7 +51,7 @@ fn deleting_a_namespace_removes_its_files_and_nothing_else_in_the_folder() {
 fn a_place_for_files_that_cannot_be_used_is_named_at_the_start() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let place = file.path().to_str().unwrap();
-    let refusal = Launch::new(BINARY).flags(&["--files", place]).try_start().err().unwrap();
+    let refusal = Launch::new(BINARY).flags(&["--files", place]).refusal();
     assert!(refusal.log.contains(place), "{refusal:?}");
 }
 

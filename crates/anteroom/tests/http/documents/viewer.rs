@@ -1,7 +1,6 @@
 //! `/view/{id}` in Chromium.
 
 use anteroom_testkit::{BrowserScript, Receiver, respond};
-use rustix::process::{Pid, Signal, kill_process};
 
 use super::*;
 
@@ -28,9 +27,7 @@ fn the_viewer_shows_the_line_then_the_first_page_then_the_rest() {
                 until("the first page is ready", || admin.document(&id)["pages_ready"] != 0);
                 converters(&server).into_iter().for_each(PreviewProcess::freeze);
             }
-            _ => converters(&server)
-                .iter()
-                .for_each(|child| kill_process(Pid::from_raw(child.pid).unwrap(), Signal::CONT).unwrap()),
+            _ => converters(&server).into_iter().for_each(PreviewProcess::thaw),
         }
         Value::Null
     });

@@ -64,7 +64,10 @@ export async function smartHome({ input, open, ask, profile, screenshot }) {
   }
   for (const page of pages) assert.equal(await page.getByRole("switch", { checked: true }).count(), 1);
 
-  const second = await open(input[0], await profile({ ...phone, colorScheme: "dark" }));
+  // A browser has six connections to an origin, for all its tabs together.
+  const crowded = await profile({ ...phone, colorScheme: "dark" });
+  for (let tab = 0; tab < 6; tab++) await (await open(input[1], crowded)).getByText("Gateway online").waitFor();
+  const second = await open(input[0], crowded);
   await second.getByRole("switch", { name: "Living room", checked: true }).waitFor();
   await pages[0].getByRole("switch", { name: "Porch" }).click();
   await second.getByRole("switch", { name: "Porch", checked: true }).waitFor();

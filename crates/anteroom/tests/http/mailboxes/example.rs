@@ -1,41 +1,26 @@
 //! `examples/smart-home`.
 
-use std::{
-    io::{BufRead, BufReader, Write},
-    process::{Child, Command, Stdio},
-};
-
-use anteroom_testkit::BrowserScript;
-use rustix::process::{Pid, Signal, kill_process};
+use anteroom_testkit::{BrowserScript, Script};
 
 use super::*;
 
 struct Home {
-    process: Child,
+    script: Script,
     links: Vec<String>,
 }
 
 impl Home {
     /// Without a server, the example starts its own.
     fn start(server: Option<&Server>) -> Self {
-        let mut command = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/smart-home/run"));
-        command.args(["--port", "0"]).env("ANTEROOM_BINARY", BINARY).env_remove("ANTEROOM_URL");
+        let mut command = Script::command("examples/smart-home/run", BINARY);
         if let Some(server) = server {
             command.env("ANTEROOM_URL", server.url()).env("ANTEROOM_TOKEN", server.admin_token());
         }
-        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let said = BufReader::new(process.stdout.as_mut().unwrap()).lines().map_while(Result::ok);
-        let said = said.take_while(|line| !line.contains("Ctrl-C"));
+        let mut script = Script::start(command.args(["--port", "0"]));
+        let said = script.lines_until("Ctrl-C").into_iter();
         let links: Vec<_> = said.filter(|line| line.contains("token=")).map(|line| line.trim().to_owned()).collect();
         assert_eq!(links.len(), 4);
-        Self { process, links }
-    }
-}
-
-impl Drop for Home {
-    fn drop(&mut self) {
-        let _ = kill_process(Pid::from_child(&self.process), Signal::TERM);
-        let _ = self.process.wait();
+        Self { script, links }
     }
 }
 
@@ -44,7 +29,7 @@ impl Drop for Home {
 fn each_family_s_phone_switches_its_own_lights_and_sees_its_gateway_come_and_go() {
     let mut home = Home::start(None);
     BrowserScript::new("tests/http/mailboxes/browser.js", "smartHome").run_with(json!(home.links), |family| {
-        writeln!(home.process.stdin.as_mut().unwrap(), "{}", text(&family)).unwrap();
+        home.script.type_line(text(&family));
         Value::Null
     });
 }

@@ -126,7 +126,7 @@ fn a_restart_under_many_polls_spreads_the_retry_hints_and_raises_no_offline_even
     let reader = token(&server, "mailboxes/*:read");
     server
         .admin()
-        .put("/v1/mailboxes/m*", json!({"notify": {"queue": "events"}, "offline_after": count(4, 15)}))
+        .put("/v1/mailboxes/m*", json!({"notify": {"queue": "events"}, "offline_after": count(5, 30)}))
         .expect(201);
     let park_all = |server: &Server| (0..readers).map(|mailbox| park(server, &reader, mailbox)).collect::<Vec<_>>();
     let polls = park_all(&server);

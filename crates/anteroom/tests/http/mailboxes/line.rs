@@ -40,11 +40,6 @@ impl Line {
         let files = getrlimit(Resource::Nofile);
         let _ = setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files });
         let mut stream = TcpStream::connect(address)?;
-        // While a server is down, a connection may be given its port, and so reach itself.
-        if stream.local_addr()? == stream.peer_addr()? {
-            rustix::net::sockopt::set_socket_linger(&stream, Some(Default::default()))?;
-            return Err(io::ErrorKind::ConnectionRefused.into());
-        }
         stream.set_read_timeout(Some(PATIENCE))?;
         let target = format!("/v1/mailboxes/{target}");
         let (query, accept) = match transport {

@@ -1,8 +1,8 @@
 //! Schemathesis makes requests from the OpenAPI document, and checks the answers against it.
 
-use std::{fs, process::Command, thread};
+use std::{fs, thread};
 
-use anteroom_testkit::{Receiver, count};
+use anteroom_testkit::{Receiver, count, python_tool};
 use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
 
 use crate::support::*;
@@ -32,14 +32,14 @@ fn the_server_and_its_document_agree() {
     fs::write(folder.path().join("hooks.py"), include_str!("hooks.py")).unwrap();
     fs::write(folder.path().join("schemathesis.toml"), include_str!("schemathesis.toml")).unwrap();
     let phases = ["coverage,fuzzing", "coverage,fuzzing,stateful"][count(0, 1)];
-    let output = Command::new("schemathesis")
+    let output = python_tool("python", "schemathesis")
         .args(["run", &format!("{}/openapi.json", server.url()), "--no-color", "--phases", phases])
         .args(["--max-examples", &count(4, 40).to_string()])
         .envs([("ANTEROOM_URL", server.url()), ("ANTEROOM_TOKEN", &server.admin_token())])
         .envs([("RECEIVER_URL", &*receiver.url()), ("no_proxy", "*")])
         .current_dir(&folder)
         .output()
-        .expect("schemathesis is missing");
+        .unwrap();
     println!("{}{}", String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
     assert!(output.status.success());
     assert!(!server.log().contains("panicked"));

@@ -1,8 +1,6 @@
 //! Signatures, as the reference library of Standard Webhooks judges them.
 
-use std::process::Command;
-
-use anteroom_testkit::{Received, Receiver, respond};
+use anteroom_testkit::{Received, Receiver, output_of, python_tool, respond};
 
 use super::*;
 
@@ -11,10 +9,8 @@ const NEW: &str = "whsec_bmV3LW5ldy1uZXctbmV3LW5ldy1uZXctbmV3LW5ldyE=";
 
 fn verifies(secret: &str, request: &Received) -> bool {
     let delivery = json!({"secret": secret, "headers": request.headers, "body": request.body});
-    let output = Command::new("python3").args(["-c", include_str!("verify.py"), &delivery.to_string()]).output();
-    let output = output.expect("python3 is missing");
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    serde_json::from_slice(&output.stdout).unwrap()
+    let mut python = python_tool("python", "python3");
+    output_of(python.args(["-c", include_str!("verify.py"), &delivery.to_string()])).parse().unwrap()
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Stored bytes that changed while the server was down.
+//! SQLite's rows change while the server was down.
 
 use anteroom_testkit::rusqlite::Connection;
 

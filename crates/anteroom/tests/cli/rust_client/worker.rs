@@ -17,7 +17,8 @@ use anteroom_testkit::{count, text, until};
 use serde_json::json;
 use tokio::sync::{Notify, mpsc};
 
-use crate::{client::q, peers::Peer, rig::Rig};
+use super::q;
+use crate::{peers::Peer, rig::Rig};
 
 async fn put_numbers(rig: &Rig, count: usize) {
     let jobs: Vec<NewJob> = (0..count).map(|number| Json::of(&number).unwrap().into()).collect();

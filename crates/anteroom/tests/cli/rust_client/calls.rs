@@ -13,14 +13,11 @@ use anteroom_client::{
 };
 use anteroom_testkit::until;
 
+use super::q;
 use crate::{
     peers::{Peer, answer},
     rig::Rig,
 };
-
-pub fn q() -> Name {
-    "q".parse().unwrap()
-}
 
 fn problem(code: Code) -> String {
     serde_json::to_string(&Problem::new(code, "not now")).unwrap()

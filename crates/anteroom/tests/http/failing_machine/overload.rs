@@ -5,8 +5,9 @@ use std::{
     time::Instant,
 };
 
+use anteroom_testkit::Finally;
+
 use super::*;
-use crate::crash::Finally;
 
 const PERIOD: &str = "2s";
 const LONGER_THAN_A_PERIOD: Duration = Duration::from_millis(3000);

@@ -3,6 +3,7 @@
 mod as_root;
 mod clock;
 mod damaged_files;
+mod damaged_rows;
 mod damaged_store;
 mod descriptors;
 mod overload;

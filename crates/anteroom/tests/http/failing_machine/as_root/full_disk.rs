@@ -168,7 +168,7 @@ fn when_the_reserve_is_taken_too_the_cause_is_named_nothing_is_lost_and_no_docum
     server.terminate();
     disk.fill();
     // This one's log is elsewhere, and so can be read.
-    let refusal = launch().data_at(server.data()).try_start().err().expect("it started");
+    let refusal = launch().data_at(server.data()).refusal();
     assert!(refusal.log.contains("disk is full") || refusal.log.contains("No space left"), "{refusal:?}");
 
     disk.make_room();

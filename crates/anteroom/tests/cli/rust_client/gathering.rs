@@ -14,8 +14,8 @@ use anteroom_testkit::{Server, until};
 use futures_util::{FutureExt, future::join_all};
 use serde_json::json;
 
+use super::q;
 use crate::{
-    client::q,
     peers::{Peer, answer, forward},
     rig::{BINARY, Rig},
 };
