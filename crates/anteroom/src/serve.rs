@@ -81,7 +81,7 @@ pub struct Serve {
     /// The most waiting requests and streams [default: a little under --max-connections]
     #[arg(long, env = "ANTEROOM_MAX_WAITING", value_name = "N", help_heading = LIMITS)]
     max_waiting: Option<usize>,
-    /// The most waiting requests of one issued token [default: 90% of --max-waiting]
+    /// The most waiting requests of one issued token [default: 90% of --max-waiting, up to 20000]
     #[arg(long, env = "ANTEROOM_MAX_WAITING_PER_TOKEN", value_name = "N", help_heading = LIMITS)]
     max_waiting_per_token: Option<usize>,
     /// The most webhooks under way [default: a share of the limit on open files, up to 2048]
@@ -93,6 +93,9 @@ pub struct Serve {
     /// How many ended messages a namespace keeps [default: 1000000]
     #[arg(long, env = "ANTEROOM_KEEP_MESSAGES", value_name = "N", help_heading = LIMITS)]
     keep_messages: Option<usize>,
+    /// How many ended and cancelled schedules a namespace remembers [default: 1000000]
+    #[arg(long, env = "ANTEROOM_KEEP_SCHEDULES", value_name = "N", help_heading = LIMITS)]
+    keep_schedules: Option<usize>,
     /// The memory budget for records [default: half of the machine's or container's]
     #[arg(long, env = "ANTEROOM_MEMORY", value_name = "SIZE", help_heading = LIMITS)]
     memory: Option<ByteSize>,
@@ -195,6 +198,7 @@ impl Serve {
         limits.waiting_per_token = self.max_waiting_per_token.unwrap_or(Config::token_share(config.max_waiting));
         set(&mut limits.keep_jobs, self.keep_jobs);
         set(&mut limits.keep_messages, self.keep_messages);
+        set(&mut limits.keep_schedules, self.keep_schedules);
         set(&mut limits.log_slack, self.log_slack.map(|bytes| bytes as u64));
         set(&mut limits.webhook_allow, self.webhook_allow);
         config

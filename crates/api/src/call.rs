@@ -11,12 +11,15 @@ use crate::{Code, Problem};
 
 /// One route, with the types that travel on it. A value of the type is one request.
 pub trait Call: Sized + Send + Sync + 'static {
+    /// The type's name, which is the OpenAPI document's `operationId`.
     const NAME: &'static str;
+    /// The declaration's doc comment.
     const DOC: &'static str;
     const METHOD: Method;
     /// The path, with each parameter as `{name}`.
     const PATH: &'static str;
     const SUCCESS: Success;
+    const LANE: Lane;
 
     type Query: Serialize + DeserializeOwned + JsonSchema + Send;
     type Body: Serialize + DeserializeOwned + JsonSchema + Send;
@@ -26,6 +29,7 @@ pub trait Call: Sized + Send + Sync + 'static {
     fn assemble(params: &[&str], query: Self::Query, body: Self::Body) -> Result<Self, Problem>;
     /// The path parameters as text, in path order.
     fn params(&self) -> Vec<(&'static str, String)>;
+    /// Their schemas, in the same order.
     fn param_schemas(generator: &mut SchemaGenerator) -> Vec<(&'static str, Schema)>;
     fn query(&self) -> Option<&Self::Query>;
     fn body(&self) -> Option<&Self::Body>;
@@ -60,6 +64,23 @@ pub enum Success {
     Starts,
 }
 
+/// A token's calls take their turns in each lane apart, so that an overloaded server holds up nothing that it accepted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lane {
+    /// The only lane that refuses calls. The default of those that create.
+    NewWork,
+    /// Signs of life, which must not come late.
+    Heartbeats,
+    /// The default of a GET.
+    Reads,
+    /// Claims, acknowledgements, settings and whatever else moves accepted work along.
+    Progress,
+}
+
+impl Lane {
+    pub const COUNT: usize = 4;
+}
+
 /// A value that can stand in a path.
 pub trait Param: std::str::FromStr<Err = String> + Display + JsonSchema {
     /// What a malformed value means to the caller.
@@ -77,12 +98,12 @@ pub struct Nothing {}
 
 /// A list of call types, as nested pairs. Code that needs more of a call than [`Call`] gives, as the router does,
 /// walks the same pairs with a trait of its own.
-pub trait CallList {
+pub(crate) trait CallList {
     fn each(visitor: &mut impl EachCall);
 }
 
 /// Something to do for each call of a [`CallList`].
-pub trait EachCall {
+pub(crate) trait EachCall {
     fn call<C: Call>(&mut self);
 }
 
@@ -108,9 +129,9 @@ macro_rules! calls {
     ($(
         $(#[doc = $doc:literal])+
         $name:ident: $method:ident $path:literal ($($param:ident: $param_type:ty),*)
-            $(query($query:ty))? $(body($body:ty))? => $success:ident $answer:ty;
+            $(query($query:ty))? $(body($body:ty))? => $success:ident $answer:ty $(, lane($lane:ident))?;
     )+) => {
-        /// The calls of this module, as a [`CallList`](crate::CallList).
+        /// The calls of this module, as nested pairs of types.
         pub type Calls = $crate::call::calls!(@list $($name)+);
         $(
             $(#[doc = $doc])+
@@ -129,6 +150,7 @@ macro_rules! calls {
                 const METHOD: http::Method = http::Method::$method;
                 const PATH: &'static str = $path;
                 const SUCCESS: $crate::Success = $crate::Success::$success;
+                const LANE: $crate::Lane = $crate::call::calls!(@lane $method $success $($lane)?);
 
                 type Query = $crate::call::calls!(@or_nothing $($query)?);
                 type Body = $crate::call::calls!(@or_nothing $($body)?);
@@ -161,6 +183,10 @@ macro_rules! calls {
             }
         )+
     };
+    (@lane $method:ident $success:ident $given:ident) => { $crate::Lane::$given };
+    (@lane $method:ident Creates) => { $crate::Lane::NewWork };
+    (@lane GET $success:ident) => { $crate::Lane::Reads };
+    (@lane $method:ident $success:ident) => { $crate::Lane::Progress };
     (@or_nothing) => { $crate::Nothing };
     (@or_nothing $given:ty) => { $given };
     (@list) => { () };

@@ -12,7 +12,6 @@ pub mod nodes;
 mod openapi;
 pub mod operator;
 pub mod parse;
-mod plain_schemas;
 pub mod pools;
 mod problem;
 pub mod queues;
@@ -23,7 +22,7 @@ mod strict;
 pub mod tokens;
 mod values;
 
-pub use call::{Call, CallList, EachCall, Nothing, Param, Success};
+pub use call::{Call, Lane, Nothing, Param, Success};
 pub use openapi::openapi;
 pub use problem::{Code, Problem};
 pub use values::*;
@@ -41,7 +40,7 @@ pub type NamespacedCalls = (
 pub type ServerCalls = (namespaces::Calls, nodes::Calls);
 
 /// Every call of the API.
-pub type AllCalls = (NamespacedCalls, ((documents::UploadCalls, documents::files::Calls), ServerCalls));
+type AllCalls = (NamespacedCalls, ((documents::UploadCalls, documents::files::Calls), ServerCalls));
 
 /// The header in which the admin token names a namespace other than `default`.
 pub const NAMESPACE_HEADER: &str = "anteroom-namespace";

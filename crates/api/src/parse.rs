@@ -5,12 +5,17 @@ use serde_json::error::Category;
 use serde_path_to_error::Path;
 
 use crate::{
-    Code, Problem,
+    Call, Code, Problem, shorten,
     strict::{Strict, TOO_MANY},
 };
 
 /// Parameters that every route accepts: two cache busters, and the token.
 const SHARED_PARAMETERS: [&str; 3] = ["t", "_", "token"];
+
+/// Reads a whole call: its decoded path parameters in path order, its query string and its body.
+pub fn call<C: Call>(params: &[&str], query_string: &str, bytes: &[u8]) -> Result<C, Problem> {
+    C::assemble(params, query(query_string)?, body(bytes)?)
+}
 
 /// Reads a JSON body. An empty one is `{}`.
 pub fn body<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Problem> {
@@ -89,15 +94,6 @@ fn in_json_terms(message: &str) -> String {
         _ => expected,
     };
     format!("{given}, expected {expected}")
-}
-
-/// Cuts the middle out of a long text, so that an error never echoes a whole body.
-pub fn shorten(text: &str, limit: usize) -> String {
-    if text.len() <= limit {
-        return text.to_owned();
-    }
-    let (head, tail) = (text.floor_char_boundary(limit / 2), text.ceil_char_boundary(text.len() - limit / 2));
-    format!("{}…{}", &text[..head], &text[tail..])
 }
 
 #[cfg(test)]

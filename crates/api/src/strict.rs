@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
-use crate::{MAX_BATCH, parse::shorten};
+use crate::{MAX_BATCH, shorten};
 
 /// How the error for a list or map that is too long begins.
 pub(crate) const TOO_MANY: &str = "too many items";

@@ -5,11 +5,16 @@ use std::sync::Arc;
 use anteroom_api::{Id, Name};
 
 use crate::{
-    ClockOrigin, Core, Limits, Moment, Now, Scan, Stretch,
-    base::{Clock, Step, receipts},
+    base::{
+        Clock, Limits, Step,
+        clock::{ClockOrigin, Now},
+    },
+    fit,
     log::format::{Header, Reader},
+    namespace::Core,
+    receipts,
     state::State,
-    transfer::fit,
+    transfer::{Moment, Scan, Stretch},
 };
 
 /// Takes a log's commits in order, and then becomes the [`Core`]. It reads no payload.
@@ -79,6 +84,7 @@ impl Loader {
         self.state.documents.ids_after(None).collect()
     }
 
+    /// Call it after the last commit.
     pub fn finish(self, now: Now) -> Core {
         let (state, step) = self.index(now);
         Core::new(state, step)

@@ -5,23 +5,29 @@ use std::time::Duration;
 use anteroom_api::Problem;
 
 use crate::{
-    Answer, Batch, Cleaning, ClockOrigin, Credential, IdempotencyKey, Now, Op, Reply, Room, Source, WaitId,
     base::{
-        Ran, Result, STEP_RECORDS, Steady, Step,
+        Caller, Limits, Op, Ran, Result, STEP_RECORDS, Steady, Step,
+        clock::{ClockOrigin, Now},
         deadlines::Alarm,
+        draft::{Reply, Source},
         history::trim_excess,
-        receipts,
+        step::Room,
         table::AnyTable,
-        waiters::{Open, Waiters},
+        topics::WaitId,
     },
-    log::Cleaner,
+    log::{Answer, Batch, Cleaner, Cleaning},
     monitoring,
+    receipts::{self, IdempotencyKey},
     state::State,
-    tokens::{self, Caller},
+    tokens::{self, Credential},
+    waiters::{Open, Waiters},
 };
 
 /// The newest history stays however tight memory is, so that a result can be read and a `complete` repeated.
 const KEPT_WHEN_TIGHT: usize = STEP_RECORDS;
+
+/// More schedules stay, since a late or repeated PUT of one that is forgotten would fire it again.
+const SCHEDULES_KEPT_WHEN_TIGHT: usize = 10 * KEPT_WHEN_TIGHT;
 
 /// A call that has passed [`check`](crate::check), with who makes it.
 pub struct Request<O> {
@@ -46,6 +52,7 @@ impl Core {
         core
     }
 
+    /// Checks a token without making a call.
     pub fn authenticate(&mut self, now: Now, credential: &Credential) -> Result<(), Problem> {
         self.tick(now);
         tokens::authenticate(&self.state, credential, &self.step).map(drop)
@@ -83,7 +90,7 @@ impl Core {
         let Self { state, step, waiters, .. } = self;
         let caller = tokens::authenticate(state, credential, step)?;
         op.authorize(state, &caller)?;
-        let patient = waiters.admit(until, op.resumes(), &caller, step)?;
+        let patient = waiters.admit(until, op.resumes(), &caller, step).inspect_err(|_| op.turned_away(state, step))?;
         let recalled = key.map(|key| receipts::recall(state, &key)).transpose()?.flatten();
         let mut ran = match recalled {
             Some(ran) => ran,
@@ -97,6 +104,16 @@ impl Core {
         };
         ran.patient = patient;
         Ok((caller, ran))
+    }
+
+    /// Hears of a call that the server itself refuses, since it has no room for it to wait.
+    pub fn turn_away<O: Op>(&mut self, now: Now, Request { op, credential, .. }: &Request<O>) {
+        self.tick(now);
+        let Self { state, step, .. } = self;
+        if tokens::authenticate(state, credential, step).is_ok_and(|caller| op.authorize(state, &caller).is_ok()) {
+            op.turned_away(state, step);
+            self.settle();
+        }
     }
 
     /// Does what has fallen due, or a step's worth of it.
@@ -168,10 +185,11 @@ impl Core {
     /// Ends a step: everything that its changes made possible happens in the same commit.
     fn settle(&mut self) {
         self.wake_all();
-        let (jobs, messages) = self.history_limits();
+        let [jobs, messages, schedules] = self.history_limits();
         let Self { state, step, .. } = self;
         trim_excess(&mut state.jobs, jobs, step);
         trim_excess(&mut state.messages, messages, step);
+        trim_excess(&mut state.schedules, schedules, step);
         self.wake_all();
         self.step.retire_stamp();
         self.step.journal.seal_if_full();
@@ -192,15 +210,21 @@ impl Core {
         }
     }
 
-    /// How many finished jobs and ended messages may be kept now.
-    fn history_limits(&self) -> (usize, usize) {
-        let most = if self.step.room.memory_tight { KEPT_WHEN_TIGHT } else { usize::MAX };
-        (self.step.limits.keep_jobs.min(most), self.step.limits.keep_messages.min(most))
+    /// How many ended jobs, messages and schedules may be kept now.
+    fn history_limits(&self) -> [usize; 3] {
+        let Limits { keep_jobs: jobs, keep_messages: messages, keep_schedules: schedules, .. } = *self.step.limits;
+        if self.step.room.memory_tight {
+            [jobs.min(KEPT_WHEN_TIGHT), messages.min(KEPT_WHEN_TIGHT), schedules.min(SCHEDULES_KEPT_WHEN_TIGHT)]
+        } else {
+            [jobs, messages, schedules]
+        }
     }
 
     fn must_shed(&self) -> bool {
-        let (jobs, messages) = self.history_limits();
-        self.state.jobs.history().len() > jobs || self.state.messages.history().len() > messages
+        let [jobs, messages, schedules] = self.history_limits();
+        self.state.jobs.history().len() > jobs
+            || self.state.messages.history().len() > messages
+            || self.state.schedules.history().len() > schedules
     }
 
     /// The server has been unable to hear or answer for so long, up to `now`. Comes before any other step at that time.
@@ -210,10 +234,12 @@ impl Core {
         self.step.stalls.note(anteroom_api::Duration::from_millis(length.as_millis() as u64), clock.steady());
     }
 
+    /// Takes effect from the next step on.
     pub fn set_room(&mut self, room: Room) {
         self.step.room = room;
     }
 
+    /// For [`Loader::continuing`](crate::Loader::continuing).
     pub fn clock_origin(&self) -> ClockOrigin {
         self.step.clock.origin()
     }

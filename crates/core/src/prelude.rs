@@ -7,10 +7,9 @@ pub use anteroom_api::{
 
 pub use crate::{
     base::{
-        Draft, Kind, Limits, Look, Op, Park, Ran, Result, Step, Topic,
+        Caller, Draft, Kind, Limits, Look, Op, Park, Ran, Result, Step, Topic,
         limits::{in_range, positive},
     },
     state::{HasKind, State},
     subject::Subject,
-    tokens::Caller,
 };

@@ -3,13 +3,14 @@
 use anteroom_api::{Id, Json};
 
 use crate::{
-    base::{Kind, News, Owner, Record, Result, Step, Table, receipts::Receipt, table::AnyTable},
+    base::{Kind, News, Owner, Record, Result, Step, Table, table::AnyTable},
     bulk::Bulk,
     documents::{Document, DocumentSettings, Leftover},
     log::{Blob, format::Reader},
     mailboxes::{Audience, MailboxSettings, Message, PrefixSweep, Presence},
     pools::{Pool, Resource, Ticket},
     queues::{Job, Queue, RateWindow},
+    receipts::Receipt,
     schedules::Schedule,
     tokens::Token,
     transfer::{self, Importer, Line, Written},
@@ -72,6 +73,13 @@ macro_rules! tables {
             pub fn ask_revival(&mut self, owner: Owner, job: Id, step: &mut Step) -> Result<()> {
                 $(if owner.kind.0 == $number { <$record>::on_revival(self, owner.id, job, step)? })+
                 Ok(())
+            }
+
+            pub fn first_job_of(&self, owner: Owner) -> Option<Id> {
+                match owner.kind.0 {
+                    $($number => self.$table.get(owner.id)?.first_job(),)+
+                    _ => None,
+                }
             }
 
             pub fn write_line(

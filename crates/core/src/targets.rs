@@ -8,12 +8,11 @@ use anteroom_api::{
 use serde::Serialize;
 
 use crate::{
-    base::{Owner, Result, Step},
+    base::{Caller, Owner, Result, Step},
     log::Blob,
     mailboxes::{self, Message},
     queues::{self, Job},
     state::State,
-    tokens::Caller,
 };
 
 /// A job or message that no caller is waiting to hear about, so putting it never fails.

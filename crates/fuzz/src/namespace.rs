@@ -187,8 +187,7 @@ impl<C: Call + Op<Output = C::Answer>> Routed for (C,) {
             && own().count() == line.path.len();
         fits.then(|| {
             let params = own().zip(&line.path).filter(|(own, _)| own.starts_with('{')).map(|(_, given)| *given);
-            let (query, body) = (parse::query(line.query)?, parse::body(line.body.as_bytes())?);
-            namespace.call(C::assemble(&params.collect::<Vec<_>>(), query, body)?).map(show)
+            namespace.call(parse::call::<C>(&params.collect::<Vec<_>>(), line.query, line.body.as_bytes())?).map(show)
         })
     }
 }

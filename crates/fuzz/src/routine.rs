@@ -1,6 +1,6 @@
 //! Everything that workers, readers, operators and time do to a namespace. Each step leaves one that can be restored.
 
-use anteroom_api::{Duration, Id, Lease};
+use anteroom_api::{Duration, Id, Lease, monitoring::LineKind};
 use anteroom_core::{ConversionReport, ReadMetrics, ReportConversion, TakeConversion, TakeDeliveries};
 use serde::Deserialize;
 
@@ -56,7 +56,12 @@ pub fn run(mut namespace: Namespace) {
     let export = namespace.log.assert_survives_transfer();
     let lines: Vec<Line> = export.lines().skip(1).map(|line| serde_json::from_str(line).unwrap()).collect();
     for (round, pause) in [Duration::secs(2), Duration::MAX, Duration::secs(1)].into_iter().enumerate() {
-        for request in ["GET overview", "GET samples", "GET search?text=a", "GET mailboxes", "GET documents"] {
+        for kind in LineKind::ALL {
+            for request in ["GET overview", "GET samples"] {
+                assert!(!namespace.send(&format!("{request}?kind={kind}")).is_null());
+            }
+        }
+        for request in ["GET search?text=a", "GET mailboxes", "GET documents"] {
             namespace.send(request);
         }
         drop(namespace.call(ReadMetrics { calm: 99, troubled: 99 }));

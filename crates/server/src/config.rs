@@ -83,8 +83,9 @@ impl Config {
     }
 
     /// How many of the waiting requests one token may have by default: never all, so that it cannot shut others out.
+    /// A server with room for many more gives no more to each, since a token may be on a stranger's device.
     pub fn token_share(max_waiting: usize) -> usize {
-        max_waiting - max_waiting / 10
+        (max_waiting - max_waiting / 10).min(Limits::default().waiting_per_token)
     }
 }
 

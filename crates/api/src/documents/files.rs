@@ -4,13 +4,12 @@ use std::{fmt, str::FromStr};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
 
-use super::UploadDocument;
-use crate::{Call, Id, Param, call::calls, values::text::quoted};
+use crate::{Id, Param, call::calls, values::text::quoted};
 
 /// The width of a page's image if none is asked for.
 pub const DEFAULT_WIDTH: u32 = 1200;
+/// The widths that may be asked for.
 pub const WIDTHS: std::ops::RangeInclusive<u32> = 16..=16_384;
 
 calls! {
@@ -92,29 +91,4 @@ pub struct TextRun {
     pub height: f32,
     /// Degrees clockwise about the top left corner.
     pub angle: f32,
-}
-
-/// Puts into the OpenAPI document what these calls and the upload carry in place of JSON.
-pub(crate) fn describe(paths: &mut Map<String, Value>) {
-    let file = json!({"type": "string", "format": "binary"});
-    let parameters = paths[UploadDocument::PATH]["post"]["parameters"].as_array().into_iter().flatten();
-    let fields = parameters.filter(|parameter| parameter["in"] == "query");
-    let fields = fields.filter_map(|field| Some((field["name"].as_str()?.to_owned(), field["schema"].clone())));
-    let fields: Map<_, _> = fields.chain([("file".to_owned(), file.clone())]).collect();
-    let form = json!({"type": "object", "properties": fields, "required": ["file"], "additionalProperties": false});
-    paths[UploadDocument::PATH]["post"]["requestBody"] = json!({
-        "required": true,
-        "content": {"application/octet-stream": {"schema": file}, "multipart/form-data": {"schema": form}},
-    });
-    for (path, media_type, schema) in [
-        (GetOriginal::PATH, "application/octet-stream", &file),
-        (GetPdf::PATH, "application/pdf", &file),
-        (GetText::PATH, "text/plain", &json!({"type": "string"})),
-        (GetPage::PATH, "image/jpeg", &file),
-    ] {
-        let (responses, content) = (&mut paths[path]["get"]["responses"], json!({media_type: {"schema": schema}}));
-        responses["200"] = json!({"description": "The whole file", "content": content});
-        responses["206"] = json!({"description": "The part that `Range` names", "content": content});
-        responses["304"] = json!({"description": "It is as `If-None-Match` says"});
-    }
 }

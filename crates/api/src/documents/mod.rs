@@ -7,7 +7,7 @@ mod upload;
 
 pub use document::*;
 pub use settings::*;
-pub use upload::{Calls as UploadCalls, DEFAULT_GROUP, FileName, JsonText, TargetText, Upload, UploadDocument};
+pub use upload::{Calls as UploadCalls, FileName, JsonText, TargetText, Upload, UploadDocument};
 
 use crate::{Id, Page, Wait, Watch, call::calls};
 

@@ -9,11 +9,11 @@ use super::Document;
 use crate::{
     Duration, Json, Name, Tag, Target,
     call::calls,
-    values::text::{quoted, stored_as_text, text_value},
+    values::text::{check_line, quoted, stored_as_text, text_value},
 };
 
 /// The group of a document that was uploaded without one.
-pub const DEFAULT_GROUP: &str = "default";
+const DEFAULT_GROUP: &str = "default";
 
 /// File systems allow 255 characters, of up to four bytes each.
 const MAX_NAME_BYTES: usize = 1024;
@@ -24,7 +24,7 @@ calls! {
     UploadDocument: POST "/v1/documents" () query(Upload) => Creates Document;
 }
 
-/// In a multipart form, each may also be fields of the form.
+/// In a multipart form, each of these may also be a field of the form.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Upload {
@@ -66,12 +66,7 @@ impl FromStr for FileName {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        if text.is_empty() || text.len() > MAX_NAME_BYTES {
-            return Err(format!("{} has {} bytes; 1 to {MAX_NAME_BYTES} are allowed", quoted(text), text.len()));
-        }
-        if text.chars().any(char::is_control) {
-            return Err(format!("{} has a control character, which is not allowed", quoted(text)));
-        }
+        check_line(text, MAX_NAME_BYTES)?;
         Ok(Self(text.to_owned()))
     }
 }

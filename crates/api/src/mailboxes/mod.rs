@@ -18,7 +18,8 @@ calls! {
     SendToMany: POST "/v1/messages" () query(Wait) body(Batch<AddressedMessage>) => Creates Batch<Message>;
     /// Acknowledge the messages got last time, and get the next ones. With `wait` this is a long poll. With
     /// `Accept: text/event-stream`, or as a WebSocket, messages are streamed.
-    ReadMessages: GET "/v1/mailboxes/{mailbox}/messages" (mailbox: MailboxName) query(Reading) => Answers Delivery;
+    ReadMessages: GET "/v1/mailboxes/{mailbox}/messages" (mailbox: MailboxName) query(Reading)
+        => Answers Delivery, lane(Progress);
     /// Acknowledge the messages handed out up to a cursor.
     AckMessages: POST "/v1/mailboxes/{mailbox}/ack" (mailbox: MailboxName) body(Ack) => Answers Acked;
     /// Acknowledge one message with a reply, or fail it. One that has ended stays as it is, and the answer says so.

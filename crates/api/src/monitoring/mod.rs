@@ -8,12 +8,11 @@ mod search;
 
 pub use overview::*;
 pub use samples::*;
-use schemars::{JsonSchema, SchemaGenerator};
+use schemars::JsonSchema;
 pub use search::*;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
-use crate::{Page, Problem, call::calls, values::text::display_as_word};
+use crate::{Page, call::calls, values::text::display_as_word};
 
 calls! {
     /// List how the queues, mailboxes or pools that the caller manages stand, by name. Each says why its oldest item
@@ -43,18 +42,3 @@ impl LineKind {
 
 /// Where Prometheus reads. It is no [`Call`](crate::Call), since it does not answer in JSON.
 pub const METRICS_PATH: &str = "/metrics";
-
-pub(crate) fn describe_metrics(generator: &mut SchemaGenerator) -> Value {
-    let problem = generator.subschema_for::<Problem>();
-    json!({"get": {
-        "operationId": "GetMetrics",
-        "summary": "Read metrics in the text format of Prometheus",
-        "description": "Needs the `metrics` grant. The admin token gets every namespace, unless it names one.",
-        "tags": ["metrics"],
-        "security": [{"token": []}],
-        "responses": {
-            "200": {"description": "Done", "content": {"text/plain": {"schema": {"type": "string"}}}},
-            "default": {"description": "Refused", "content": {"application/problem+json": {"schema": problem}}},
-        },
-    }})
-}

@@ -1,14 +1,14 @@
 //! Pools: a ticket waits for a resource.
 
 mod events;
-mod history;
+mod history_csv;
 mod pass;
 mod pool;
 mod ticket;
 mod usage;
 
 pub use events::*;
-pub use history::history_csv;
+pub use history_csv::history_csv;
 pub use pass::*;
 pub use pool::*;
 pub use ticket::*;
@@ -43,9 +43,9 @@ calls! {
     GetTicket: GET "/v1/tickets/{id}" (id: Id) query(Watch) => Answers Ticket;
     /// Show that the client is alive, for as long as the request is open too. With `wait`, the answer is held until
     /// the ticket's next change.
-    RenewTicket: POST "/v1/tickets/{id}/heartbeat" (id: Id) query(Watch) => Answers Ticket;
+    RenewTicket: POST "/v1/tickets/{id}/heartbeat" (id: Id) query(Watch) => Answers Ticket, lane(Heartbeats);
     /// Show that a person is here. This takes an offer and answers "still there?", and may be sent at any time.
-    ConfirmTicket: POST "/v1/tickets/{id}/confirm" (id: Id) => Answers Ticket;
+    ConfirmTicket: POST "/v1/tickets/{id}/confirm" (id: Id) => Answers Ticket, lane(Heartbeats);
     /// Leave the line, release a hold, or revoke somebody else's ticket.
     EndTicket: DELETE "/v1/tickets/{id}" (id: Id) query(Parting) => Answers Ticket;
 }

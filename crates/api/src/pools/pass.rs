@@ -3,12 +3,12 @@
 use std::{fmt, str::FromStr};
 
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
-use schemars::{JsonSchema, SchemaGenerator};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
-use crate::{Id, Name, Problem, values::text::text_value};
+use crate::{Id, Name, values::text::text_value};
 
+/// GET answers 204 if the pass holds the resource, and otherwise 403.
 pub const CHECK_PATH: &str = "/v1/pools/{pool}/resources/{name}/check";
 
 /// Proves one hold, and can do nothing else. It names its namespace, as a token does, and is safe in URLs and cookies.
@@ -48,26 +48,4 @@ impl FromStr for Pass {
 pub struct Checking {
     /// Whether a person did something, so that the check counts as a confirm.
     pub active: Option<bool>,
-}
-
-/// The route's entry in the OpenAPI document.
-pub(crate) fn describe_check(generator: &mut SchemaGenerator) -> Value {
-    let (name, problem) = (generator.subschema_for::<Name>(), generator.subschema_for::<Problem>());
-    let active = Checking::json_schema(generator).to_value()["properties"]["active"].take();
-    json!({"get": {
-        "operationId": "CheckPass",
-        "summary": "Ask whether a pass holds a resource",
-        "description": "Ask whether a pass holds a resource, as a proxy does for each request. Counts as a heartbeat.",
-        "tags": ["pools"],
-        "security": [{"pass": []}],
-        "parameters": [
-            {"name": "pool", "in": "path", "required": true, "schema": name},
-            {"name": "name", "in": "path", "required": true, "schema": name},
-            {"name": "active", "in": "query", "required": false, "schema": active},
-        ],
-        "responses": {
-            "204": {"description": "It does"},
-            "403": {"description": "Anything else", "content": {"application/problem+json": {"schema": problem}}},
-        },
-    }})
 }

@@ -29,7 +29,7 @@ calls! {
     /// Take jobs to work on. Jobs named in `complete` are completed first, before any wait.
     ClaimJobs: POST "/v1/queues/{queue}/claim" (queue: Name) query(Wait) body(Claim) => Answers Claimed;
     /// Renew a lease. A 409 tells the worker to stop.
-    RenewLease: POST "/v1/leases/{lease}/heartbeat" (lease: Lease) body(Heartbeat) => Answers Renewed;
+    RenewLease: POST "/v1/leases/{lease}/heartbeat" (lease: Lease) body(Heartbeat) => Answers Renewed, lane(Heartbeats);
     /// Finish a job, and put the jobs that follow it in the same commit. A repeat succeeds and puts nothing.
     CompleteJob: POST "/v1/leases/{lease}/complete" (lease: Lease) body(Completion) => Answers Job;
     /// Report a failed attempt. The job is tried again after a backoff, until its attempts are used up.

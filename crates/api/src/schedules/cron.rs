@@ -10,7 +10,7 @@ use std::{
 use croner::parser::{CronParser, FixedTimeRule};
 use jiff::ZonedDateTime;
 
-use super::search;
+use super::next_run::next_run;
 use crate::{
     TimeZone, Timestamp,
     values::text::{quoted, stored_as_text, text_value},
@@ -46,7 +46,7 @@ struct Line {
 impl Cron {
     /// The first run after `time`, unless there is none.
     pub fn after(&self, time: Timestamp, zone: &TimeZone) -> Option<Timestamp> {
-        search::next_run(&self.0.pattern, whole_second(time, zone).timestamp(), &zone.0).map(Timestamp::from)
+        next_run(&self.0.pattern, whole_second(time, zone).timestamp(), &zone.0).map(Timestamp::from)
     }
 
     /// The last run up to and including `time`.

@@ -2,8 +2,8 @@
 
 mod cron;
 mod definition;
+mod next_run;
 mod schedule;
-mod search;
 
 pub use cron::*;
 pub use definition::*;
@@ -14,7 +14,7 @@ use crate::{Name, Page, Wait, Watch, call::calls};
 calls! {
     /// Make a schedule, or replace it whole. A change cancels the unfinished jobs and messages of its steps, and steps
     /// that are not done fire from the new definition. With `wait`, the answer is held until it has ended.
-    SetSchedule: PUT "/v1/schedules/{name}" (name: Name) query(Wait) body(NewSchedule) => Sets Schedule;
+    SetSchedule: PUT "/v1/schedules/{name}" (name: Name) query(Wait) body(NewSchedule) => Sets Schedule, lane(NewWork);
     /// Read a schedule. With `wait`, the answer is held until it has ended or is cancelled.
     GetSchedule: GET "/v1/schedules/{name}" (name: Name) query(Watch) => Answers Schedule;
     /// List schedules by name, without their payloads.

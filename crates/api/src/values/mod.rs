@@ -22,6 +22,7 @@ pub use name::{Name, Pattern, Tag};
 pub use page::{Cursor, Page, Paging};
 pub use patch::Patch;
 pub use target::{Event, Target};
+pub use text::shorten;
 pub use time::{Time, TimeZone, Timestamp};
 pub use waiting_for::{WaitCode, WaitingFor};
 pub use watch::{MAX_WAIT, Wait, Watch};

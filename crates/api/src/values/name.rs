@@ -6,7 +6,7 @@ use arcstr::ArcStr;
 use minicbor::{Decode, Decoder, Encode, Encoder, decode, encode};
 use smol_str::SmolStr;
 
-use super::text::{quoted, stored_as_text, text_value};
+use super::text::{check_line, quoted, stored_as_text, text_value};
 use crate::Param;
 
 const MAX_BYTES: usize = 200;
@@ -85,13 +85,7 @@ impl From<Name> for Tag {
 }
 
 fn check_tag(text: &str) -> Result<(), String> {
-    if text.is_empty() || text.len() > MAX_BYTES {
-        return Err(format!("{} has {} bytes; 1 to {MAX_BYTES} are allowed", quoted(text), text.len()));
-    }
-    if text.chars().any(char::is_control) {
-        return Err(format!("{} has a control character, which is not allowed", quoted(text)));
-    }
-    Ok(())
+    check_line(text, MAX_BYTES)
 }
 
 fn check_name(text: &str) -> Result<(), String> {

@@ -102,5 +102,25 @@ impl<T: FromStr<Err = String>> serde::de::Visitor<'_> for Parsed<T> {
 
 /// A caller's text as an error shows it: quoted, escaped and short.
 pub(crate) fn quoted(text: &str) -> String {
-    format!("{:?}", crate::parse::shorten(text, 60))
+    format!("{:?}", shorten(text, 60))
+}
+
+/// Cuts the middle out of a long text, so that an error never echoes a whole body.
+pub fn shorten(text: &str, limit: usize) -> String {
+    if text.len() <= limit {
+        return text.to_owned();
+    }
+    let (head, tail) = (text.floor_char_boundary(limit / 2), text.ceil_char_boundary(text.len() - limit / 2));
+    format!("{}…{}", &text[..head], &text[tail..])
+}
+
+/// Checks text that is shown on one line.
+pub(crate) fn check_line(text: &str, max_bytes: usize) -> Result<(), String> {
+    if text.is_empty() || text.len() > max_bytes {
+        return Err(format!("{} has {} bytes; 1 to {max_bytes} are allowed", quoted(text), text.len()));
+    }
+    if text.chars().any(char::is_control) {
+        return Err(format!("{} has a control character, which is not allowed", quoted(text)));
+    }
+    Ok(())
 }

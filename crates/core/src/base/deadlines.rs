@@ -2,7 +2,7 @@
 
 use anteroom_api::{Id, Timestamp};
 
-use super::{Fronted, Kind, Map, Steady, clock::Clock, waiters::WaitId};
+use super::{Fronted, Kind, Map, Steady, clock::Clock, topics::WaitId};
 use crate::subject::Subject;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

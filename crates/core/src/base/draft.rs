@@ -1,8 +1,8 @@
 //! An answer whose payloads are still to be read. That happens outside the lock, once the answer is durable.
 
-use anteroom_api::{Id, Json};
+use anteroom_api::{Batch, Id, Json};
 
-use super::Kind;
+use super::{Kind, Result};
 use crate::{
     log::{Blob, Pin},
     state::HasKind,
@@ -11,6 +11,12 @@ use crate::{
 /// Puts a payload in its place in the answer. The number tells the items of a list apart.
 pub type Fill<A> = fn(&mut A, usize, Json);
 
+/// Takes a call's outcome once everything that it shows is durable. Dropped uncalled if that commit fails.
+pub trait Reply<A>: FnOnce(Result<Draft<A>>) + Send + 'static {}
+
+impl<A, F: FnOnce(Result<Draft<A>>) + Send + 'static> Reply<A> for F {}
+
+/// An answer that lacks its payloads until [`Self::finish`].
 pub struct Draft<A> {
     pub answer: A,
     /// Whether the call made something new.
@@ -21,6 +27,23 @@ pub struct Draft<A> {
     omit: Option<fn(&mut A, Id)>,
     /// Keeps the cleaner from deleting the payloads.
     pin: Option<Pin>,
+}
+
+/// An answer that is one `T`, or a batch of them.
+pub trait Items<T> {
+    fn at(&mut self, place: usize) -> &mut T;
+}
+
+impl<T> Items<T> for T {
+    fn at(&mut self, _: usize) -> &mut T {
+        self
+    }
+}
+
+impl<T> Items<T> for Batch<T> {
+    fn at(&mut self, place: usize) -> &mut T {
+        &mut self.items[place]
+    }
 }
 
 struct Slot<A> {

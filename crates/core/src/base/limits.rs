@@ -4,9 +4,9 @@ use std::{fmt::Display, ops::RangeInclusive};
 
 use anteroom_api::{Code, Duration, Json, Problem};
 
-use super::Result;
-use crate::queues::AllowList;
+use super::{Result, allow_list::AllowList};
 
+/// What the server's flags allow each namespace.
 #[derive(Clone, Debug)]
 pub struct Limits {
     /// Bytes of a payload, result or error.
@@ -19,11 +19,14 @@ pub struct Limits {
     pub field: usize,
     /// Errors kept per job.
     pub errors: usize,
+    /// Waiting calls of one issued token.
     pub waiting_per_token: usize,
     /// Done and cancelled jobs kept per namespace.
     pub keep_jobs: usize,
     /// Ended messages kept per namespace.
     pub keep_messages: usize,
+    /// Ended and cancelled schedules remembered per namespace.
+    pub keep_schedules: usize,
     /// Bytes by which a log may exceed twice its live data before it is cleaned.
     pub log_slack: u64,
     /// Addresses that webhooks may reach though they are not public.
@@ -43,6 +46,7 @@ impl Default for Limits {
             waiting_per_token: 20_000,
             keep_jobs: 1_000_000,
             keep_messages: 1_000_000,
+            keep_schedules: 1_000_000,
             log_slack: 4 << 20,
             webhook_allow: AllowList::default(),
             public_url: String::new(),

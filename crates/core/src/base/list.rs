@@ -4,7 +4,12 @@ use std::{fmt::Display, str::FromStr};
 
 use anteroom_api::{Cursor, Id, MAX_BATCH, Name, Page, Pattern};
 
-use super::{Result, Sorted, Step, bookmark::Bookmark, limits::in_range};
+use super::{
+    Result, Roster, Sorted, Step,
+    bookmark::Bookmark,
+    limits::in_range,
+    roster::{ids_under, ids_under_before},
+};
 
 const DEFAULT_LIMIT: u32 = 100;
 
@@ -78,4 +83,39 @@ pub fn names_matching<'a, V>(
 pub fn narrowed<'a>(granted: impl Iterator<Item = &'a Pattern>, asked: &'a Pattern) -> Vec<&'a Pattern> {
     let narrower = |own: &'a Pattern| if own.covers(asked) { Some(asked) } else { asked.covers(own).then_some(own) };
     granted.filter_map(narrower).collect()
+}
+
+/// Which way a list runs. Each method gives the ids that follow `last` that way.
+#[derive(Clone, Copy)]
+pub struct Direction {
+    pub newest_first: bool,
+}
+
+impl Direction {
+    pub fn of(newest_first: Option<bool>) -> Self {
+        Self { newest_first: newest_first == Some(true) }
+    }
+
+    pub fn in_states<'a, const STATES: usize>(
+        self,
+        roster: &'a Roster<STATES>,
+        wanted: Option<usize>,
+        last: Option<Id>,
+    ) -> Box<dyn Iterator<Item = Id> + 'a> {
+        let wanted = move |state| wanted.is_none_or(|wanted| wanted == state);
+        if self.newest_first { Box::new(roster.ids_before(wanted, last)) } else { Box::new(roster.ids(wanted, last)) }
+    }
+
+    pub fn under<'a, K: Ord + Clone>(
+        self,
+        index: &'a Sorted<(K, Id)>,
+        key: &'a K,
+        last: Option<Id>,
+    ) -> Box<dyn Iterator<Item = Id> + 'a> {
+        if self.newest_first {
+            Box::new(ids_under_before(index, key, last))
+        } else {
+            Box::new(ids_under(index, key, last))
+        }
+    }
 }

@@ -1,27 +1,31 @@
-//! The mechanism that every noun shares.
+//! The mechanism that every noun shares. It imports none of them.
 
+pub mod allow_list;
 mod bookmark;
-pub mod catch_up;
+pub mod caller;
 pub mod clock;
 pub mod deadlines;
 pub mod draft;
+pub mod fit;
+pub mod forecast;
 pub mod fronted;
 pub mod history;
 pub mod limits;
 pub mod list;
 pub mod meters;
 pub mod op;
-pub mod receipts;
 pub mod recent;
 pub mod record;
 pub mod roster;
 pub mod sorted;
 pub mod stalls;
 pub mod step;
+pub mod survey;
 pub mod table;
 pub mod topics;
-pub mod waiters;
+pub mod wording;
 
+pub use caller::Caller;
 pub use clock::{Clock, Steady, made_at};
 pub use deadlines::{Alarms, Due};
 pub use draft::Draft;
@@ -29,7 +33,7 @@ pub use fronted::Fronted;
 pub use limits::Limits;
 pub use op::{Look, Op, Park, Ran};
 pub use recent::Recent;
-pub use record::{EndTime, Kind, News, Owner, Record};
+pub use record::{EndTime, KeptFiles, Kind, News, Owner, Record};
 pub use roster::Roster;
 pub use sorted::Sorted;
 pub use step::{STEP_RECORDS, Step};

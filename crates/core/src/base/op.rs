@@ -1,9 +1,9 @@
 //! The rule behind a call.
 
-use anteroom_api::{Code, Duration, Id, MAX_WAIT, Problem, Version, Watch};
+use anteroom_api::{Code, Duration, Id, MAX_WAIT, Problem, Version, Watch, tokens::Grant};
 
-use super::{Draft, Kind, Limits, Result, Steady, Step, Topic, limits::in_range};
-use crate::{state::State, tokens::Caller};
+use super::{Caller, Draft, Kind, Limits, Result, Steady, Step, Topic, limits::in_range};
+use crate::state::State;
 
 /// What the core does for one call. The methods are called in the order in which they stand here.
 ///
@@ -30,7 +30,14 @@ pub trait Op: Send + 'static {
     }
 
     /// Refuses a caller without the right. Asked again before each `look`, since rights may change during a wait.
-    fn authorize(&self, state: &State, caller: &Caller) -> Result<()>;
+    ///
+    /// The default is for the calls that the server makes by itself.
+    fn authorize(&self, _state: &State, caller: &Caller) -> Result<()> {
+        caller.require_grant(&Grant::Admin)
+    }
+
+    /// Comes in place of all that follows, where the caller has the right but there is no room for the call to wait.
+    fn turned_away(&self, _state: &mut State, _step: &mut Step) {}
 
     /// Changes state, once. A repeat under an idempotency key skips this.
     fn run(&mut self, _state: &mut State, _caller: &Caller, _step: &mut Step) -> Result<Ran> {

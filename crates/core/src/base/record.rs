@@ -5,7 +5,7 @@ use minicbor::{Decode, Encode};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{Due, Result, Steady, Step, clock::Clock, meters::Event};
-use crate::{log::Blob, state::State, subject::Subject, transfer::KeptFiles};
+use crate::{log::Blob, state::State, subject::Subject};
 
 /// A kind of record, by the number that it is stored under. Numbers are never reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Encode, Decode, Serialize, Deserialize)]
@@ -53,6 +53,13 @@ pub struct News {
     pub handed_out: bool,
 }
 
+/// The files of a document that cannot be made again by themselves.
+pub struct KeptFiles {
+    /// Of the original, in hexadecimal.
+    pub sha256: String,
+    pub has_preview: bool,
+}
+
 /// Stored fields are numbered, and a number is never reused. Fields that are not stored are set again by `revive`.
 /// Exports name the same fields, so each that CBOR skips, serde skips too.
 ///
@@ -90,6 +97,11 @@ pub trait Record: Encode<()> + for<'a> Decode<'a, ()> + Serialize + DeserializeO
     /// Hears that a dead job which this record owns is about to be revived, and may forbid it.
     fn on_revival(_state: &mut State, _id: Id, _job: Id, _step: &mut Step) -> Result<()> {
         Ok(())
+    }
+
+    /// The job for which this record holds back the others that it owns.
+    fn first_job(&self) -> Option<Id> {
+        None
     }
 
     /// Hears that one of the record's payloads failed its checksum.

@@ -75,38 +75,3 @@ pub fn ids_under_before<'a, K: Ord + Clone>(
     let below = move |id: &Id| index.last_before(&(key.clone(), *id)).filter(|(own, _)| own == key).map(|(_, id)| *id);
     std::iter::successors(below(&before.unwrap_or(Id(u64::MAX))), below)
 }
-
-/// Which way a list runs. Each method gives the ids that follow `last` that way.
-#[derive(Clone, Copy)]
-pub struct Direction {
-    pub newest_first: bool,
-}
-
-impl Direction {
-    pub fn of(newest_first: Option<bool>) -> Self {
-        Self { newest_first: newest_first == Some(true) }
-    }
-
-    pub fn in_states<'a, const STATES: usize>(
-        self,
-        roster: &'a Roster<STATES>,
-        wanted: Option<usize>,
-        last: Option<Id>,
-    ) -> Box<dyn Iterator<Item = Id> + 'a> {
-        let wanted = move |state| wanted.is_none_or(|wanted| wanted == state);
-        if self.newest_first { Box::new(roster.ids_before(wanted, last)) } else { Box::new(roster.ids(wanted, last)) }
-    }
-
-    pub fn under<'a, K: Ord + Clone>(
-        self,
-        index: &'a Sorted<(K, Id)>,
-        key: &'a K,
-        last: Option<Id>,
-    ) -> Box<dyn Iterator<Item = Id> + 'a> {
-        if self.newest_first {
-            Box::new(ids_under_before(index, key, last))
-        } else {
-            Box::new(ids_under(index, key, last))
-        }
-    }
-}

@@ -4,9 +4,9 @@ use std::ops::Index;
 
 use anteroom_api::{Id, Version};
 
-use super::{Due, Record, Sorted, Steady, Step, Topic, deadlines::Alarm, history::History};
+use super::{Due, Record, Sorted, Steady, Step, Topic, deadlines::Alarm, draft::Source, history::History};
 use crate::{
-    log::{Blob, Condemned, Move, Stored, format::Reader},
+    log::{Blob, Condemned, Stored, format::Reader},
     state::HasKind,
     subject::Subject,
     transfer::Stretch,
@@ -220,8 +220,13 @@ pub trait AnyTable {
 
     /// Looks at a few records above `after`. Saves again those last saved in a condemned part of the log, and
     /// lists their condemned payloads. Returns the last record seen, or `None` at the end.
-    fn sweep(&mut self, after: Option<Id>, condemned: &Condemned, moves: &mut Vec<Move>, step: &mut Step)
-    -> Option<Id>;
+    fn sweep(
+        &mut self,
+        after: Option<Id>,
+        condemned: &Condemned,
+        moves: &mut Vec<Source>,
+        step: &mut Step,
+    ) -> Option<Id>;
     /// Points a record at a new copy of a payload, if it still has that payload. Raises no version and wakes nobody.
     fn relocate(&mut self, id: Id, blob: Blob, bytes: &[u8], step: &mut Step);
 
@@ -289,7 +294,7 @@ impl<R: Record + HasKind> AnyTable for Table<R> {
         &mut self,
         after: Option<Id>,
         condemned: &Condemned,
-        moves: &mut Vec<Move>,
+        moves: &mut Vec<Source>,
         step: &mut Step,
     ) -> Option<Id> {
         self.rows.visit_leaf_after(after.as_ref(), |id, row| {
@@ -299,7 +304,7 @@ impl<R: Record + HasKind> AnyTable for Table<R> {
             if condemned.has_payloads() {
                 row.record.blobs(&mut |blob| {
                     if condemned.has_payload(*blob) {
-                        moves.push(Move { kind: R::KIND, id: *id, blob: *blob });
+                        moves.push(Source { kind: R::KIND, id: *id, blob: *blob });
                     }
                 });
             }

@@ -4,8 +4,12 @@ use std::collections::VecDeque;
 
 use anteroom_api::{Id, Name};
 
-use super::{Fronted, Map, waiters::WaitId};
+use super::{Fronted, Map};
 use crate::subject::Subject;
+
+/// Names a waiting call. Earlier calls have lower numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct WaitId(pub(crate) u64);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Topic {

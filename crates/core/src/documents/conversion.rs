@@ -3,7 +3,6 @@
 use anteroom_api::{
     Lease, MAX_WAIT,
     documents::{ConversionError, ConversionErrorCode, FileName, Password},
-    tokens::Grant,
 };
 
 use super::{
@@ -31,10 +30,6 @@ impl Op for AwaitConversion {
         Some(MAX_WAIT)
     }
 
-    fn authorize(&self, _: &State, caller: &Caller) -> Result<()> {
-        caller.require_grant(&Grant::Admin)
-    }
-
     fn look(&mut self, ran: &mut Ran, state: &mut State, _: &Caller, step: &mut Step) -> Result<Look<bool>> {
         let queue = settings::find(state).map(|settings| settings.queue);
         let has_work = queue.is_some_and(|queue| own::has_work(state, queue, step));
@@ -49,6 +44,7 @@ impl Op for AwaitConversion {
 /// Starts the conversion whose turn it is.
 pub struct TakeConversion;
 
+/// An attempt that has begun, with what a converter needs for it.
 pub struct Conversion {
     pub id: Id,
     pub lease: Lease,
@@ -61,10 +57,6 @@ pub struct Conversion {
 
 impl Op for TakeConversion {
     type Output = Option<Conversion>;
-
-    fn authorize(&self, _: &State, caller: &Caller) -> Result<()> {
-        caller.require_grant(&Grant::Admin)
-    }
 
     fn look(&mut self, _: &mut Ran, state: &mut State, _: &Caller, step: &mut Step) -> Result<Look<Self::Output>> {
         let queue = settings::find(state).map(|settings| settings.queue);
@@ -93,10 +85,6 @@ impl Op for AwaitLeaseEnd {
         Some(MAX_WAIT)
     }
 
-    fn authorize(&self, _: &State, caller: &Caller) -> Result<()> {
-        caller.require_grant(&Grant::Admin)
-    }
-
     fn look(&mut self, ran: &mut Ran, state: &mut State, _: &Caller, _: &mut Step) -> Result<Look<bool>> {
         let is_held = own::holder(state, self.0).is_some();
         if is_held && ran.patient {
@@ -122,6 +110,7 @@ pub enum ConversionReport {
     Hopeless(ConversionError),
 }
 
+/// Refused once the lease no longer holds its job.
 pub struct ReportConversion {
     pub lease: Lease,
     pub report: ConversionReport,
@@ -129,10 +118,6 @@ pub struct ReportConversion {
 
 impl Op for ReportConversion {
     type Output = ();
-
-    fn authorize(&self, _: &State, caller: &Caller) -> Result<()> {
-        caller.require_grant(&Grant::Admin)
-    }
 
     fn look(&mut self, _: &mut Ran, state: &mut State, _: &Caller, step: &mut Step) -> Result<Look<()>> {
         let lost = || Problem::new(Code::LeaseLost, "the document was deleted, or its attempt ran out of time");
@@ -177,10 +162,6 @@ pub struct ResumeUnconverted {
 
 impl Op for ResumeUnconverted {
     type Output = Option<Id>;
-
-    fn authorize(&self, _: &State, caller: &Caller) -> Result<()> {
-        caller.require_grant(&Grant::Admin)
-    }
 
     fn look(&mut self, _: &mut Ran, state: &mut State, _: &Caller, step: &mut Step) -> Result<Look<Option<Id>>> {
         let unconverted = state.documents.index().unconverted.after(self.after.as_ref()).map(|(id, ())| *id);

@@ -9,9 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{life, unlocking::Unlocking};
 use crate::{
-    base::{Clock, News, Record, Roster, Sorted, Step},
+    base::{Clock, KeptFiles, News, Record, Roster, Sorted, Step},
     state::State,
-    transfer::KeptFiles,
 };
 
 #[derive(Encode, Decode, Serialize, Deserialize)]

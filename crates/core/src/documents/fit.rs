@@ -2,9 +2,11 @@
 
 use super::Document;
 use crate::{
-    base::Owner,
+    base::{
+        Owner,
+        fit::{each, holds, unique},
+    },
     prelude::*,
-    transfer::fit::{each, holds, unique},
 };
 
 pub fn check(state: &State) -> Result<(), String> {

@@ -3,7 +3,7 @@
 //! Each has a record from before its first byte is stored until after its last is removed. So no crash leaves an
 //! orphan, and nothing ever has to search the storage for one.
 
-use anteroom_api::{MAX_WAIT, tokens::Grant};
+use anteroom_api::MAX_WAIT;
 use minicbor::{Decode, Encode};
 use serde::{Deserialize, Serialize};
 
@@ -60,10 +60,6 @@ pub struct AbandonUpload(pub Id);
 impl Op for AbandonUpload {
     type Output = ();
 
-    fn authorize(&self, _: &State, caller: &Caller) -> Result<()> {
-        caller.require_grant(&Grant::Admin)
-    }
-
     fn look(&mut self, _: &mut Ran, state: &mut State, _: &Caller, step: &mut Step) -> Result<Look<()>> {
         if is_uploading(state, self.0) {
             state.leftovers.update_unsaved(self.0, step, |leftover| leftover.is_uploading = false);
@@ -78,10 +74,6 @@ pub struct MayStore(pub Id);
 
 impl Op for MayStore {
     type Output = bool;
-
-    fn authorize(&self, _: &State, caller: &Caller) -> Result<()> {
-        caller.require_grant(&Grant::Admin)
-    }
 
     fn look(&mut self, _: &mut Ran, state: &mut State, _: &Caller, _: &mut Step) -> Result<Look<bool>> {
         Look::answer(state.documents.get(self.0).is_some() || is_uploading(state, self.0))
@@ -98,10 +90,6 @@ impl Op for AwaitLeftovers {
         Some(MAX_WAIT)
     }
 
-    fn authorize(&self, _: &State, caller: &Caller) -> Result<()> {
-        caller.require_grant(&Grant::Admin)
-    }
-
     fn look(&mut self, ran: &mut Ran, state: &mut State, _: &Caller, _: &mut Step) -> Result<Look<Vec<Id>>> {
         let ids: Vec<_> = state.leftovers.index().keys().take(AT_ONCE).copied().collect();
         if ids.is_empty() && ran.patient { Ok(Look::Park(Park::on(Topic::Leftovers))) } else { Look::answer(ids) }
@@ -113,10 +101,6 @@ pub struct ForgetLeftovers(pub Vec<Id>);
 
 impl Op for ForgetLeftovers {
     type Output = ();
-
-    fn authorize(&self, _: &State, caller: &Caller) -> Result<()> {
-        caller.require_grant(&Grant::Admin)
-    }
 
     fn look(&mut self, _: &mut Ran, state: &mut State, _: &Caller, step: &mut Step) -> Result<Look<()>> {
         for id in &self.0 {

@@ -11,11 +11,10 @@ use super::{
     leftovers, settings, view,
 };
 use crate::{
-    base::{News, Owner, Step},
+    base::{Caller, News, Owner, Step},
     queues::own,
     state::{HasKind, State},
     targets,
-    tokens::Caller,
 };
 
 /// Puts the job that converts document `id`, at the back of its owner's line.

@@ -8,8 +8,12 @@ use anteroom_api::{
 
 use super::{Document, access, settings, view};
 use crate::{
-    base::{list::SCAN, meters::Level},
-    monitoring::{FOUND_PER_LINE, Lines, Survey, counted, tags_from},
+    base::{
+        list::SCAN,
+        meters::Level,
+        survey::{FOUND_PER_LINE, Lines, Survey, tags_from},
+        wording::counted,
+    },
     prelude::*,
     queues::own,
 };

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use anteroom_api::{Id, Timestamp, documents::Password};
 
-use crate::tokens::Caller;
+use crate::base::Caller;
 
 /// How many tokens are remembered for one document. The earliest is then asked again.
 const MOST_READERS: usize = 64;

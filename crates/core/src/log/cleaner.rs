@@ -7,9 +7,9 @@
 use anteroom_api::Id;
 use foldhash::HashSet;
 
-use super::{Blob, Journal, Move, Stored, Usage};
+use super::{Blob, Journal, Stored, Usage};
 use crate::{
-    base::{STEP_RECORDS, Step},
+    base::{STEP_RECORDS, Step, draft::Source},
     state::State,
 };
 
@@ -57,7 +57,7 @@ struct Sweep {
 #[derive(Default)]
 pub struct Cleaning {
     /// Payloads to read once everything gathered so far is durable, and then to hand to `Core::relocate`.
-    pub moves: Vec<Move>,
+    pub moves: Vec<Source>,
     /// Whether another step is owed before new work is committed.
     pub behind: bool,
 }
@@ -120,7 +120,7 @@ impl Cleaner {
     }
 
     /// Appends again the payloads that [`Self::clean`] asked for.
-    pub fn relocate(&mut self, moves: &[Move], payloads: Vec<Option<Vec<u8>>>, state: &mut State, step: &mut Step) {
+    pub fn relocate(&mut self, moves: &[Source], payloads: Vec<Option<Vec<u8>>>, state: &mut State, step: &mut Step) {
         let before = step.journal.appended();
         for (moved, bytes) in moves.iter().zip(payloads) {
             // A payload that is lost moves as zeros, and goes on failing its checksum.

@@ -9,7 +9,7 @@ use super::{
     payloads::Payloads,
     spans::{Spans, Stored},
 };
-use crate::base::{Draft, Kind, Record, Result, waiters::Reply};
+use crate::base::{Draft, Kind, Record, Result, draft::Reply};
 
 /// A commit is closed at the first step that takes it past this size, and deletes about as much at most.
 const COMMIT_BYTES: usize = 4 << 20;

@@ -14,8 +14,6 @@ pub use journal::{Answer, Batch, Journal};
 pub use payloads::{Blob, Payloads, Pin};
 pub use spans::Stored;
 
-pub use crate::base::draft::Source as Move;
-
 /// How large one stream of the log is, and how much of it is needed.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Usage {
@@ -26,5 +24,12 @@ pub struct Usage {
 impl Usage {
     fn exceeds(self, factor: u64, slack: u64) -> bool {
         self.bytes > factor * self.live + slack
+    }
+}
+
+impl std::ops::AddAssign for Usage {
+    fn add_assign(&mut self, more: Self) {
+        self.bytes += more.bytes;
+        self.live += more.live;
     }
 }

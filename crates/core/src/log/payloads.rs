@@ -142,8 +142,7 @@ impl Payloads {
             Some((_, pack)) if !at.is_multiple_of(SEGMENT_BYTES) => pack.extend_from_slice(bytes),
             _ => self.packs.push((at, bytes.to_vec())),
         }
-        self.segment(at / SEGMENT_BYTES).bytes += len;
-        self.usage.bytes += len;
+        self.count(at / SEGMENT_BYTES, Usage { bytes: len, live: 0 });
         self.end += len;
         if len >= SEGMENT_BYTES {
             self.emptied.push(at / SEGMENT_BYTES);
@@ -157,17 +156,18 @@ impl Payloads {
         self.end = self.end.next_multiple_of(SEGMENT_BYTES);
     }
 
-    fn segment(&mut self, number: u64) -> &mut Usage {
-        if self.segments.get(&number).is_none() {
-            self.segments.insert(number, Usage::default());
+    /// Adds to a segment and to the whole.
+    fn count(&mut self, number: u64, more: Usage) {
+        self.usage += more;
+        match self.segments.get_mut(&number) {
+            Some(segment) => *segment += more,
+            None => drop(self.segments.insert(number, more)),
         }
-        self.segments.get_mut(&number).expect("it was just inserted")
     }
 
     pub fn hold(&mut self, blob: Blob) {
         if blob != Blob::NULL {
-            self.segment(blob.segment()).live += u64::from(blob.len);
-            self.usage.live += u64::from(blob.len);
+            self.count(blob.segment(), Usage { bytes: 0, live: blob.len.into() });
         }
     }
 

@@ -7,7 +7,10 @@ use anteroom_api::{
 };
 
 use super::Message;
-use crate::{base::Result, state::State, tokens::Caller};
+use crate::{
+    base::{Caller, Result},
+    state::State,
+};
 
 /// The mailbox that a path means, if the caller may do `action` there.
 pub fn resolve<'a>(mailbox: &'a MailboxName, caller: &'a Caller, action: Action) -> Result<&'a Name> {

@@ -5,12 +5,7 @@ use anteroom_api::{
     mailboxes::{DeliveredMessage, Delivery, MessageState},
 };
 
-use super::{
-    Message,
-    cursor::{self, Holder},
-    life,
-    message::is_unacknowledged,
-};
+use super::{Message, cursor::Holder, life, message::is_unacknowledged};
 use crate::{
     base::{Draft, Steady, Step},
     bulk,
@@ -66,8 +61,8 @@ pub fn hand_out<A: AsMut<Delivery>>(
             state.messages.update(id, step, |message| {
                 (message.state, message.delivered_at) = (MessageState::Delivered, now);
                 message.deliveries += 1;
+                show(id, message, Holder::Reader, draft);
             });
-            show(id, &state.messages[id], Holder::Reader, draft, step);
             // It may be what crashed the reader, and must not use up its neighbours' deliveries.
             if is_repeat {
                 break;
@@ -84,11 +79,10 @@ pub fn deleted_through(state: &State, mailbox: &Name) -> Option<Id> {
     bulk::newest(state, &Subject::Mailbox(mailbox.clone()))
 }
 
-/// Adds a message to the answer, and moves the answer's cursor past it.
-pub fn show<A: AsMut<Delivery>>(id: Id, message: &Message, holder: Holder, draft: &mut Draft<A>, step: &Step) {
+/// Adds a message to the answer.
+pub fn show<A: AsMut<Delivery>>(id: Id, message: &Message, holder: Holder, draft: &mut Draft<A>) {
     let delivery = draft.answer.as_mut();
     let place = delivery.messages.len();
-    delivery.cursor = cursor::at(&message.mailbox, id, holder, step);
     delivery.messages.push(DeliveredMessage {
         id,
         deliveries: message.deliveries,

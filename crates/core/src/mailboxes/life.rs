@@ -89,17 +89,19 @@ fn keep_error(error: &str, step: &mut Step) -> Blob {
 
 /// The one way in which a message ends. One that has ended stays as it is.
 fn end_with(state: &mut State, id: Id, ending: MessageState, note: impl FnOnce(&mut Message), step: &mut Step) {
-    if state.messages[id].state.has_ended() {
+    let message = &state.messages[id];
+    if message.state.has_ended() {
         return;
     }
+    let notify = if message.is_event { None } else { settings::of(state, &message.mailbox).notify };
     let at = EndTime::now(&step.clock);
     let owner = state.messages.update(id, step, |message| {
         (message.state, message.ended_at) = (ending, Some(at));
         note(message);
         message.owner
     });
-    let Message { mailbox, deliveries, key, is_event, .. } = &state.messages[id];
-    if !is_event && let Some(target) = settings::of(state, mailbox).notify {
+    if let Some(target) = notify {
+        let Message { mailbox, deliveries, key, .. } = &state.messages[id];
         let data =
             MessageEvent { id, mailbox: mailbox.clone(), state: ending, deliveries: *deliveries, key: key.clone() };
         targets::notify(state, &target, format!("message.{ending}"), data, step);

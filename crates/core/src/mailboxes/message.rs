@@ -108,7 +108,9 @@ impl Mailboxes {
 
     /// The messages that are not yet acknowledged.
     pub fn depth(&self, mailbox: &Name) -> u64 {
-        self.count(mailbox, MessageState::Queued) + self.count(mailbox, MessageState::Delivered)
+        self.roster(mailbox).map_or(0, |roster| {
+            roster.count(MessageState::Queued as usize) + roster.count(MessageState::Delivered as usize)
+        })
     }
 
     pub fn with_key(&self, mailbox: &Name, key: &Tag) -> Option<Id> {

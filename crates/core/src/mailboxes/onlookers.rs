@@ -118,13 +118,17 @@ pub fn peek<A: AsMut<Delivery>>(
     let being_deleted = deleted_through(state, mailbox);
     let gap = after.is_some_and(|after| Some(after) < being_deleted || has_missed(state, mailbox, after, step));
     draft.answer.as_mut().gap = Some(gap);
+    let mut is_full = false;
     for (place, id) in state.messages.index().in_state(mailbox, None, after.max(being_deleted)).enumerate() {
         let message = &state.messages[id];
-        if place == max || !draft.has_room(message.payload, step.limits.answer) {
-            return;
+        is_full = place == max || !draft.has_room(message.payload, step.limits.answer);
+        if is_full {
+            break;
         }
-        show(id, message, Holder::Onlooker, draft, step);
+        show(id, message, Holder::Onlooker, draft);
     }
+    let delivery = draft.answer.as_mut();
     // Having seen all, the onlooker is at the present, and nothing older can be a gap any more.
-    draft.answer.as_mut().cursor = cursor::at(mailbox, step.next_id(), Holder::Onlooker, step);
+    let through = delivery.messages.last().filter(|_| is_full).map_or_else(|| step.next_id(), |last| last.id);
+    delivery.cursor = cursor::at(mailbox, through, Holder::Onlooker, step);
 }

@@ -6,7 +6,10 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use crate::{
-    base::{Map, Record, Sorted},
+    base::{
+        Map, Record, Result, Sorted,
+        limits::{in_range, positive},
+    },
     state::State,
     subject::Subject,
 };
@@ -32,6 +35,14 @@ pub struct Given {
     pub keep_done: Option<Duration>,
     #[n(4)]
     pub notify: Option<Target>,
+}
+
+impl Given {
+    /// The range of each setting.
+    pub fn check(&self) -> Result<()> {
+        in_range("max_depth", self.max_depth, 1..=u32::MAX)?;
+        positive("offline_after", self.offline_after)
+    }
 }
 
 #[derive(Default)]

@@ -8,8 +8,13 @@ use anteroom_api::{
 
 use super::{access::find_message, message::is_unacknowledged, presence, settings, waiting_for::waiting_for};
 use crate::{
-    base::{list::names_matching, made_at, meters::Level},
-    monitoring::{Lines, Survey, counted, word_counts},
+    base::{
+        list::names_matching,
+        made_at,
+        meters::Level,
+        survey::{Lines, Survey, word_counts},
+        wording::counted,
+    },
     prelude::*,
 };
 

@@ -1,15 +1,14 @@
 //! Messages and mailboxes as callers see them.
 
 use anteroom_api::{
-    Batch, Id, Pattern,
+    Id, Pattern,
     mailboxes::{Mailbox, Message},
 };
 
 use super::{presence, settings, waiting_for::waiting_for};
 use crate::{
-    base::{Draft, Step, made_at},
+    base::{Caller, Draft, Step, draft::Items, made_at},
     state::State,
-    tokens::Caller,
 };
 
 /// A message without its payload, reply or error.
@@ -39,25 +38,8 @@ pub fn explained(state: &State, message: Message, caller: &Caller, step: &Step) 
     Message { sent_at: Some(made_at(message.id)), waiting_for: waiting_for(state, message.id, caller, step), ..message }
 }
 
-/// Where the messages of an answer are.
-pub trait Messages {
-    fn at(&mut self, place: usize) -> &mut Message;
-}
-
-impl Messages for Message {
-    fn at(&mut self, _: usize) -> &mut Message {
-        self
-    }
-}
-
-impl Messages for Batch<Message> {
-    fn at(&mut self, place: usize) -> &mut Message {
-        &mut self.items[place]
-    }
-}
-
 /// Adds the reply and error of the message in this place, if it has them and the answer has room.
-pub fn load_outcome<A: Messages>(state: &State, place: usize, draft: &mut Draft<A>, step: &Step) {
+pub fn load_outcome<A: Items<Message>>(state: &State, place: usize, draft: &mut Draft<A>, step: &Step) {
     let id = draft.answer.at(place).id;
     let message = &state.messages[id];
     if let Some(reply) = message.reply.filter(|reply| draft.has_room(*reply, step.limits.answer)) {

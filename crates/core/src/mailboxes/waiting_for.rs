@@ -3,7 +3,10 @@
 use anteroom_api::{Id, WaitCode, WaitingFor, mailboxes::MessageState};
 
 use super::{access::may_handle, delivery::redelivery_at, presence};
-use crate::{base::Step, monitoring::counted, state::State, tokens::Caller};
+use crate::{
+    base::{Caller, Step, wording::counted},
+    state::State,
+};
 
 /// Names no message that the caller could not read.
 pub fn waiting_for(state: &State, id: Id, caller: &Caller, step: &Step) -> Option<Box<WaitingFor>> {

@@ -7,10 +7,7 @@ mod calls;
 mod lines;
 mod sampling;
 mod standing;
-mod wording;
 
 pub use calls::{KindMetrics, LineMetrics, Metrics, ReadMetrics};
-pub use lines::{FOUND_PER_LINE, Lines, tags_from, word_counts};
+
 pub use sampling::{close_interval, start};
-pub use standing::Survey;
-pub use wording::{ahead, counted};

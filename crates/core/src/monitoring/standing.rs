@@ -1,16 +1,13 @@
 //! How a line stands, and the rules for what needs attention.
 
 use anteroom_api::{
-    Duration, Name, WaitCode, WaitingFor,
-    monitoring::{Concern, ConcernCode, Condition, Flow, LineKind, Sample, Standing},
+    Duration, Name, WaitCode,
+    monitoring::{Concern, ConcernCode, Flow, LineKind, Sample, Standing},
 };
 
-use super::{counted, lines};
+use super::lines;
 use crate::{
-    base::{
-        Step,
-        meters::{Level, SAMPLES},
-    },
+    base::{Step, meters::SAMPLES, survey::Survey, wording::counted},
     state::State,
 };
 
@@ -19,30 +16,6 @@ const LONG_WAIT: Duration = Duration::minutes(5);
 const RECENT_SAMPLES: usize = 20;
 /// Two minutes.
 const TREND_STRIDE: usize = 8;
-
-/// What only a line's own noun can say about it.
-#[derive(Default)]
-pub struct Survey {
-    pub level: Level,
-    pub counts: Vec<(String, u64)>,
-    pub condition: Option<Condition>,
-    /// Of the item that has waited longest.
-    pub waiting_for: Option<Box<WaitingFor>>,
-    pub concerns: Vec<Concern>,
-}
-
-impl Survey {
-    pub fn concern_if(&mut self, holds: bool, code: ConcernCode, sentence: impl FnOnce() -> String) {
-        self.concerns.extend(holds.then(|| Concern { code, sentence: sentence() }));
-    }
-
-    /// Notes a line that is close to refusing more.
-    pub fn check_room(&mut self, used: u64, limit: u32, setting: &str) {
-        self.concern_if(used > 0 && used * 10 >= u64::from(limit) * 9, ConcernCode::NearlyFull, || {
-            format!("It holds {used}, and its `{setting}` is {limit}.")
-        });
-    }
-}
 
 pub fn of(kind: LineKind, state: &State, name: &Name, step: &Step) -> Standing {
     let lines = lines::of(kind);

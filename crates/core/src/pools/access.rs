@@ -6,7 +6,10 @@ use anteroom_api::{
 };
 
 use super::{Ticket, pool, resource};
-use crate::{base::Result, state::State, tokens::Caller};
+use crate::{
+    base::{Caller, Result},
+    state::State,
+};
 
 pub fn find_pool(state: &State, name: &Name) -> Result<Id> {
     pool::named(state, name).ok_or_else(|| Problem::not_found("pool", name))

@@ -5,19 +5,13 @@ use foldhash::HashSet;
 
 use super::{Ticket, life::MAX_MISSED_OFFERS};
 use crate::{
+    base::fit::{each, holds, unique},
     prelude::*,
-    transfer::fit::{each, holds, unique},
 };
 
 pub fn check(state: &State) -> Result<(), String> {
     unique(&state.pools, "name", |pool| Some(&pool.name))?;
-    each(&state.pools, |_, pool| {
-        positive("alive_timeout", pool.settings.alive_timeout)?;
-        positive("answer_within", pool.settings.answer_within)?;
-        positive("idle_after", pool.settings.idle_after)?;
-        positive("max_hold", pool.settings.max_hold)?;
-        in_range("per_user", pool.settings.per_user, 1..=MAX_BATCH as u32)
-    })?;
+    each(&state.pools, |_, pool| pool.settings.check())?;
     let mut held = HashSet::default();
     each(&state.tickets, |id, ticket| {
         in_range("count", Some(ticket.wish.count), 1..=MAX_BATCH)?;

@@ -1,7 +1,7 @@
 //! The pool record: a name and its settings, of which those left unset follow the defaults.
 
 use anteroom_api::{
-    Duration, Id, Name, OnConflict, Target,
+    Duration, Id, MAX_BATCH, Name, OnConflict, Target,
     pools::{Cleanup, Evict},
 };
 use minicbor::{Decode, Encode};
@@ -9,7 +9,10 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use crate::{
-    base::{Record, Sorted},
+    base::{
+        Record, Result, Sorted,
+        limits::{in_range, positive},
+    },
     state::State,
     subject::Subject,
 };
@@ -54,6 +57,15 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// The range of each setting.
+    pub fn check(&self) -> Result<()> {
+        positive("alive_timeout", self.alive_timeout)?;
+        positive("answer_within", self.answer_within)?;
+        positive("idle_after", self.idle_after)?;
+        positive("max_hold", self.max_hold)?;
+        in_range("per_user", self.per_user, 1..=MAX_BATCH as u32)
+    }
+
     pub fn is_attended(&self) -> bool {
         self.attended.unwrap_or(false)
     }

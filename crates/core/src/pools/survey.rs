@@ -8,8 +8,12 @@ use anteroom_api::{
 
 use super::{access::find_ticket, line::Line, pool, waiting_for::waiting_for};
 use crate::{
-    base::{list::names_matching, meters::Level},
-    monitoring::{FOUND_PER_LINE, Lines, Survey, counted, tags_from, word_counts},
+    base::{
+        list::names_matching,
+        meters::Level,
+        survey::{FOUND_PER_LINE, Lines, Survey, tags_from, word_counts},
+        wording::counted,
+    },
     prelude::*,
 };
 

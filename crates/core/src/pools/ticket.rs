@@ -12,10 +12,9 @@ use serde_with::skip_serializing_none;
 
 use super::{life, line::Line, presence::Presence, wish::Wish};
 use crate::{
-    base::{Clock, Due, EndTime, Map, Record, Steady, Step, meters::Event},
+    base::{Caller, Clock, Due, EndTime, Map, Record, Steady, Step, meters::Event},
     state::State,
     subject::Subject,
-    tokens::Caller,
 };
 
 /// By priority, then age.

@@ -12,10 +12,9 @@ use super::{
     waiting_for::waiting_for,
 };
 use crate::{
-    base::{Clock, Look, Park, Ran, Result, Step, Topic},
+    base::{Caller, Clock, Look, Park, Ran, Result, Step, Topic},
     state::State,
     subject::Subject,
-    tokens::Caller,
 };
 
 /// Set in a waiter's version, above its place.

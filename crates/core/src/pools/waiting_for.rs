@@ -4,8 +4,10 @@ use anteroom_api::{Id, WaitCode, WaitingFor, pools::TicketState};
 
 use super::wish::{Profile, Wish};
 use crate::{
-    base::{Clock, Sorted},
-    monitoring::{ahead, counted},
+    base::{
+        Clock, Sorted,
+        wording::{ahead, counted},
+    },
     state::State,
 };
 

@@ -9,7 +9,10 @@ use super::{
     job::{Job, LeaseEnd},
     queue::{self, Queue},
 };
-use crate::{base::Result, state::State, tokens::Caller};
+use crate::{
+    base::{Caller, Result},
+    state::State,
+};
 
 pub fn find_queue(state: &State, name: &Name) -> Result<Id> {
     queue::named(state, name).ok_or_else(|| Problem::not_found("queue", name))

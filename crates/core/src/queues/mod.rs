@@ -27,4 +27,4 @@ pub use survey::QueueLines;
 pub use sweep::{delete_some, retry_some};
 pub use tend::tend;
 pub use waiting_for::waiting_for;
-pub use webhook::{AllowList, Delivery, TakeDeliveries, secret_bytes};
+pub use webhook::{Delivery, TakeDeliveries, secret_bytes};

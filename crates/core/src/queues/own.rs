@@ -14,7 +14,7 @@ pub use super::{
     hand_out::has_work,
     job::LeaseEnd,
     life::{Retry, complete, discard, fail, release},
-    queue::Settings,
+    queue::{Settings, check_attempts},
     view::place,
 };
 use crate::{

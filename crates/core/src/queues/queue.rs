@@ -10,7 +10,10 @@ use serde_with::skip_serializing_none;
 
 use super::webhook::Webhook;
 use crate::{
-    base::{Record, Sorted, Step, Topic},
+    base::{
+        Record, Result, Sorted, Step, Topic,
+        limits::{in_range, positive},
+    },
     state::State,
     subject::Subject,
 };
@@ -53,7 +56,22 @@ pub struct Settings {
     pub webhook: Option<Webhook>,
 }
 
+/// The ranges of the two settings that a job may also have for itself.
+pub fn check_attempts(timeout: Option<Duration>, max_attempts: Option<u16>) -> Result<()> {
+    positive("timeout", timeout)?;
+    in_range("max_attempts", max_attempts, 1..=u16::MAX)
+}
+
 impl Settings {
+    /// The range of each setting but the webhook.
+    pub fn check(&self) -> Result<()> {
+        check_attempts(self.timeout, self.max_attempts)?;
+        in_range("concurrency", self.concurrency, 1..=u32::MAX)?;
+        in_range("group_concurrency", self.group_concurrency, 1..=u32::MAX)?;
+        in_range("rate.max", self.rate.map(|rate| rate.max), 1..=u32::MAX)?;
+        positive("rate.per", self.rate.map(|rate| rate.per))
+    }
+
     pub fn is_paused(&self) -> bool {
         self.paused.unwrap_or(false)
     }
@@ -81,12 +99,22 @@ impl Settings {
     }
 }
 
-impl Record for Queue {
-    type Index = Sorted<Name, Id>;
+#[derive(Default)]
+pub struct Queues {
+    /// Those that callers can name.
+    pub by_name: Sorted<Name, Id>,
+    /// The others.
+    pub own: Sorted<Id>,
+}
 
-    fn file(&self, id: Id, by_name: &mut Self::Index, member: bool) {
-        if !self.is_own {
-            by_name.put(self.name.clone(), member.then_some(id));
+impl Record for Queue {
+    type Index = Queues;
+
+    fn file(&self, id: Id, queues: &mut Queues, member: bool) {
+        if self.is_own {
+            queues.own.set(id, member);
+        } else {
+            queues.by_name.put(self.name.clone(), member.then_some(id));
         }
     }
 
@@ -101,7 +129,7 @@ impl Record for Queue {
 }
 
 pub fn named(state: &State, name: &Name) -> Option<Id> {
-    state.queues.index().get(name).copied()
+    state.queues.index().by_name.get(name).copied()
 }
 
 /// The queue of this name, which is made on first use.

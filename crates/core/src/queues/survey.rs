@@ -8,9 +8,12 @@ use anteroom_api::{
 
 use super::{access::find_job, book::Book, own, queue, waiting_for};
 use crate::{
-    base::{list::names_matching, meters::Level},
-    documents,
-    monitoring::{FOUND_PER_LINE, Lines, Survey, counted, tags_from, word_counts},
+    base::{
+        list::names_matching,
+        meters::Level,
+        survey::{FOUND_PER_LINE, Lines, Survey, tags_from, word_counts},
+        wording::counted,
+    },
     prelude::*,
 };
 
@@ -39,8 +42,8 @@ fn hidden_stall(state: &State, book: &Book, oldest: &WaitingFor, step: &Step) ->
 
 /// Of all queues that callers can see.
 fn total(state: &State, wanted: JobState) -> u64 {
-    let conversions = documents::conversion_queue(state).map_or(0, |queue| own::count(state, queue, wanted));
-    state.jobs.in_state(wanted as usize) - conversions
+    let unseen: u64 = state.queues.index().own.keys().map(|queue| own::count(state, *queue, wanted)).sum();
+    state.jobs.in_state(wanted as usize) - unseen
 }
 
 impl Lines for QueueLines {
@@ -53,7 +56,7 @@ impl Lines for QueueLines {
     }
 
     fn count(&self, state: &State) -> usize {
-        state.queues.index().len()
+        state.queues.index().by_name.len()
     }
 
     fn names<'a>(
@@ -62,7 +65,7 @@ impl Lines for QueueLines {
         patterns: Vec<&'a Pattern>,
         after: Option<Name>,
     ) -> Box<dyn Iterator<Item = Name> + 'a> {
-        Box::new(names_matching(state.queues.index(), patterns, after))
+        Box::new(names_matching(&state.queues.index().by_name, patterns, after))
     }
 
     fn subject(&self, state: &State, name: &Name) -> Option<Subject> {

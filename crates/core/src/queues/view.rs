@@ -1,7 +1,7 @@
 //! Jobs and queues as callers see them.
 
 use anteroom_api::{
-    Duration, Id, Timestamp,
+    Duration, Id, Name, Timestamp, Version,
     queues::{self as api, JobCounts, JobError, JobState},
 };
 
@@ -10,11 +10,10 @@ use super::{
     waiting_for::{add_error, waiting_for_as},
 };
 use crate::{
-    base::{Draft, Step},
+    base::{Caller, Draft, Step, draft::Items},
     bulk,
     state::State,
     subject::Subject,
-    tokens::Caller,
 };
 
 /// All that may be shown of another user's job.
@@ -49,11 +48,16 @@ pub fn bare(id: Id, state: JobState) -> api::Job {
 
 /// A job as lists show it.
 pub fn brief(state: &State, id: Id) -> api::Job {
-    let (job, mut version) = state.jobs.versioned(id).expect("a job is looked up before it is shown");
+    let (job, version) = state.jobs.versioned(id).expect("a job is looked up before it is shown");
+    brief_of(id, job, version, state.queues.get(job.class.queue).map(|queue| &queue.name))
+}
+
+/// The same, where the job and its queue's name are at hand.
+pub fn brief_of(id: Id, job: &Job, mut version: Version, queue: Option<&Name>) -> api::Job {
     version.derived = u64::from(job.state() == JobState::Scheduled);
     api::Job {
         version: Some(version),
-        queue: state.queues.get(job.class.queue).map(|queue| queue.name.clone()),
+        queue: queue.cloned(),
         attempt: Some(job.attempt),
         handed_out: (job.state() == JobState::Cancelled).then(|| job.was_handed_out()),
         due_at: Some(job.due),
@@ -104,43 +108,26 @@ pub fn place(state: &State, id: Id, step: &Step) -> Option<(Option<u64>, Option<
     Some((Some(ahead as u64), estimated_start))
 }
 
-/// An answer that holds jobs.
-pub trait Jobs {
-    fn job(&mut self, place: usize) -> &mut api::Job;
-}
-
-impl Jobs for api::Job {
-    fn job(&mut self, _: usize) -> &mut api::Job {
-        self
-    }
-}
-
-impl Jobs for anteroom_api::Batch<api::Job> {
-    fn job(&mut self, place: usize) -> &mut api::Job {
-        &mut self.items[place]
-    }
-}
-
 /// Adds the result and errors of the job at `place`, as far as the answer has room for them.
-pub fn add_outcome<A: Jobs>(draft: &mut Draft<A>, place: usize, id: Id, job: &Job, step: &Step) {
+pub fn add_outcome<A: Items<api::Job>>(draft: &mut Draft<A>, place: usize, id: Id, job: &Job, step: &Step) {
     // Errors are told apart by a second number within the place.
     const ERROR_PLACES: usize = 1 << 16;
 
     let limit = step.limits.answer;
     match job.end().and_then(|end| end.result) {
         Some(result) if draft.has_room(result, limit) => {
-            draft.load::<Job>(id, result, place, |answer, place, result| answer.job(place).result = Some(result));
+            draft.load::<Job>(id, result, place, |answer, place, result| answer.at(place).result = Some(result));
         }
         Some(_) => {}
-        None => draft.answer.job(place).result = Some(anteroom_api::Json::default()),
+        None => draft.answer.at(place).result = Some(anteroom_api::Json::default()),
     }
     let errors =
         job.errors().iter().map(|error| JobError { attempt: error.attempt, at: error.at, error: String::new() });
-    draft.answer.job(place).errors = Some(errors.collect());
+    draft.answer.at(place).errors = Some(errors.collect());
     for (number, error) in job.errors().iter().enumerate().rev() {
         if draft.has_room(error.text, limit) {
             draft.load::<Job>(id, error.text, place * ERROR_PLACES + number, |answer, place, text| {
-                let (job, number) = (answer.job(place / ERROR_PLACES), place % ERROR_PLACES);
+                let (job, number) = (answer.at(place / ERROR_PLACES), place % ERROR_PLACES);
                 let errors = job.errors.as_mut().expect("errors were listed");
                 errors[number].error = text.read().unwrap_or_default();
                 if let Some(cause) = job.waiting_for.as_mut().filter(|_| number + 1 == errors.len()) {

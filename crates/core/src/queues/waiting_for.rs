@@ -1,6 +1,6 @@
 //! Why a job still waits. Of several causes, the one that has to go first is named.
 
-use anteroom_api::{Duration, Id, WaitCode, WaitingFor, parse::shorten, queues::JobState};
+use anteroom_api::{Duration, Id, WaitCode, WaitingFor, queues::JobState, shorten};
 
 use super::{
     access::may_handle,
@@ -10,12 +10,9 @@ use super::{
     rate,
 };
 use crate::{
-    base::{Step, Topic},
-    monitoring::counted,
-    schedules,
+    base::{Caller, Step, Topic, wording::counted},
     state::State,
     subject::Subject,
-    tokens::Caller,
 };
 
 /// A worker that took or ended a job this recently is taken to be between two calls.
@@ -69,7 +66,7 @@ fn time(job: &Job, settings: &Settings) -> Box<WaitingFor> {
 fn other_job(state: &State, id: Id, book: &Book, may_name: impl Fn(&Job) -> bool) -> Option<Box<WaitingFor>> {
     let job = &state.jobs[id];
     let (code, other, relation) = if job.is_held() {
-        let first = job.owner().and_then(|owner| schedules::first_unfinished_job(state, owner.id));
+        let first = job.owner().and_then(|owner| state.first_job_of(owner));
         (WaitCode::EarlierStep, first, "is an earlier step of its schedule".to_owned())
     } else if let Some((key, other)) = job.order_key().and_then(|key| Some((key, book.chains.get(key)?.blocker(id)?))) {
         (WaitCode::OrderKey, other, format!("has the same order key `{key}`"))

@@ -10,7 +10,7 @@ use super::{
     recurrence::Rule,
     slot::{Slot, When},
 };
-use crate::{log::Blob, setup::Description};
+use crate::{base::forecast::Description, log::Blob};
 
 pub fn of_stored(schedule: &Schedule) -> Description {
     let mut description = timing(schedule);

@@ -9,9 +9,11 @@ use super::{
     slot::Slot,
 };
 use crate::{
-    base::Owner,
+    base::{
+        Owner,
+        fit::{each, holds, unique},
+    },
     prelude::*,
-    transfer::fit::{each, holds, unique},
 };
 
 /// Leaves the counters room to go on.

@@ -171,7 +171,7 @@ pub fn hear(state: &mut State, id: Id, news: News, step: &mut Step) {
 pub fn revive(state: &mut State, id: Id, job: Id, step: &mut Step) -> Result<()> {
     let refuse = |why: String| Err(Problem::new(Code::WrongState, format!("the job cannot be retried: {why}")));
     let Some(schedule) = state.schedules.get(id) else {
-        return refuse(format!("its schedule ended more than {REMEMBERED_FOR} ago; put its payload as a new job"));
+        return refuse("its schedule has ended and been forgotten; put its payload as a new job".to_owned());
     };
     let name = &schedule.name;
     let mut settled = schedule.legacy.iter().flat_map(|legacy| &legacy.settled);

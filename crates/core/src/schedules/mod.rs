@@ -16,4 +16,4 @@ mod view;
 
 pub use life::{remember_for_good, tend};
 pub use schedule::Schedule;
-pub use survey::{census, find_by_name, first_unfinished_job};
+pub use survey::{census, find_by_name};

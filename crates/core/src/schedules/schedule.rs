@@ -220,6 +220,10 @@ impl Record for Schedule {
         life::revive(state, id, job, step)
     }
 
+    fn first_job(&self) -> Option<Id> {
+        life::unfinished_jobs(self).next()
+    }
+
     fn subject(&self, _: Id) -> Option<Subject> {
         self.end.as_ref().map(|_| Subject::EndedSchedules)
     }

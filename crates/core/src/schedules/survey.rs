@@ -6,21 +6,18 @@ use anteroom_api::{
     schedules::ScheduleState,
 };
 
-use super::{life, schedule};
+use super::schedule;
 use crate::{
-    base::list::{SCAN, names_matching, narrowed},
-    monitoring::{FOUND_PER_LINE, word_counts},
+    base::{
+        list::{SCAN, names_matching, narrowed},
+        survey::{FOUND_PER_LINE, word_counts},
+    },
     prelude::*,
 };
 
 pub fn census(state: &State) -> Vec<(String, u64)> {
     let states = [ScheduleState::Active, ScheduleState::Ended, ScheduleState::Cancelled];
     word_counts(&states, |wanted| state.schedules.in_state(wanted as usize))
-}
-
-/// The job that a schedule's later ones are held back for.
-pub fn first_unfinished_job(state: &State, schedule: Id) -> Option<Id> {
-    life::unfinished_jobs(state.schedules.get(schedule)?).next()
 }
 
 /// Schedules by the start of their names. There may be millions, so only the first are searched for other parts.

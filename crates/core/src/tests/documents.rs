@@ -1,7 +1,5 @@
 //! Documents, with the test in the place of the server's storage and converters.
 
-use std::sync::mpsc;
-
 use anteroom_api::{
     Id, Problem,
     documents::{ConversionError, ConversionErrorCode},
@@ -11,28 +9,12 @@ use anteroom_api::{
 use super::world::*;
 use crate::{
     AbandonUpload, AddDocument, AwaitConversion, AwaitLeaseEnd, AwaitLeftovers, BeginUpload, Conversion,
-    ConversionReport, Credential, ForgetLeftovers, MayStore, Op, ReportConversion, Request, ResumeUnconverted,
-    TakeConversion,
+    ConversionReport, Credential, ForgetLeftovers, MayStore, ReportConversion, ResumeUnconverted, TakeConversion,
 };
 
 const MIB: u64 = 1 << 20;
 
 impl World {
-    /// Makes a call that has no route. `None` means that it waits.
-    fn ask<O: Op>(&mut self, op: O) -> Option<Result<O::Output, Problem>> {
-        let (sender, answer) = mpsc::channel();
-        let reply =
-            move |outcome: Result<crate::Draft<O::Output>, _>| drop(sender.send(outcome.map(|draft| draft.answer)));
-        let waiter = self.core.apply(self.now(), Request { op, credential: self.credential, key: None }, reply);
-        waiter.into_iter().for_each(|waiter| self.core.abandon(self.now(), waiter));
-        self.commit();
-        answer.try_recv().ok()
-    }
-
-    fn own<O: Op>(&mut self, op: O) -> O::Output {
-        self.acting_as(Credential::Admin, |world| world.ask(op)).expect("it waits").unwrap()
-    }
-
     fn begin_upload(&mut self, query: &str) -> Result<Id, Problem> {
         self.ask(BeginUpload { upload: parse::query(query)?, is_form: false }).unwrap()
     }

@@ -109,3 +109,27 @@ fn what_has_been_deleted_leaves_nothing_in_memory() {
     assert_eq!((world.core.size(), world.core.next_due()), ((0, 0), None));
     assert_eq!(world.get("/v1/mailboxes")["items"], json!([]));
 }
+
+#[test]
+fn a_namespace_remembers_its_newest_ended_schedules_and_a_waiting_put_sees_its_own_end() {
+    for (keep_schedules, remembered) in [(0, json!(["live"])), (2, json!(["b", "c", "live"]))] {
+        let mut world = World::with(Limits { keep_schedules, ..Limits::default() });
+        world.ok("PUT /v1/schedules/live", json!({"target": {"queue": "q"}, "delay": "1h"}));
+        for name in ["a", "b", "c"] {
+            let put =
+                world.open(&format!("PUT /v1/schedules/{name}?wait=1m"), json!({"target": {"queue": "q"}, "delay": 0}));
+            finish_all(&mut world, "q");
+            assert_eq!(world.answer(&put)["state"], "ended");
+        }
+        assert_eq!(each(&world.get("/v1/schedules")["items"], "name"), remembered);
+    }
+}
+
+#[test]
+fn ended_schedules_give_way_before_memory_is_full() {
+    let (mut world, kept) = (World::new(), 10 * crate::base::STEP_RECORDS);
+    (0..kept + 5).for_each(|number| drop(world.ok(&format!("DELETE /v1/schedules/s{number}?revision=1"), Value::Null)));
+    world.core.set_room(Room { memory_tight: true, ..Room::default() });
+    assert_eq!(world.refusal("GET /v1/schedules/s4", Value::Null), "not_found");
+    assert_eq!(world.core.size().0, kept);
+}

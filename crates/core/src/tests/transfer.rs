@@ -5,26 +5,12 @@ use std::collections::BTreeSet;
 use anteroom_api::Id;
 
 use super::{disk::Disk, world::*};
-use crate::{
-    BeginSnapshot, Blob, Core, Credential, Importer, Limits, NextStretch, Op, Request, Snapshot, state::State,
-};
-
-fn call<O: Op>(world: &mut World, op: O) -> Result<O::Output, &'static str> {
-    let (sender, answer) = std::sync::mpsc::channel();
-    let (now, request) = (world.now(), Request { op, credential: Credential::Admin, key: None });
-    world.core.apply(now, request, move |outcome| drop(sender.send(outcome)));
-    world.commit();
-    answer
-        .try_recv()
-        .unwrap()
-        .map(|draft: crate::Draft<_>| draft.answer)
-        .map_err(|why: anteroom_api::Problem| why.code.as_str())
-}
+use crate::{BeginSnapshot, Blob, Core, Importer, Limits, NextStretch, Snapshot, state::State};
 
 /// Reads a snapshot to its end. `meanwhile` runs between the taking of each stretch and the reading of its payloads.
 fn lines(world: &mut World, snapshot: &Snapshot, mut meanwhile: impl FnMut(&mut World)) -> String {
     let mut lines = Vec::new();
-    while let Some(mut stretch) = call(world, NextStretch(snapshot.clone())).unwrap() {
+    while let Some(mut stretch) = world.own(NextStretch(snapshot.clone())) {
         meanwhile(world);
         while let Some(portion) = stretch.next_portion() {
             let payloads = portion.blobs.iter().map(|blob| world.disk.read(*blob)).collect();
@@ -63,7 +49,7 @@ pub fn assert_survives_transfer(world: &mut World) {
         return;
     }
     world.pass("0s");
-    let snapshot = call(world, BeginSnapshot).unwrap();
+    let snapshot = world.own(BeginSnapshot);
     assert_eq!(world.loader(&world.disk).check_fit(), Ok(()));
     let before = contents(world, &world.disk);
     let lines = lines(world, &snapshot, |_| ());
@@ -77,10 +63,10 @@ fn a_snapshot_shows_its_own_moment_while_records_change_and_the_log_is_cleaned()
     for number in 0..900 {
         world.put("q", json!({"payload": format!("{number:0>500}"), "priority": number * 37 % 101}));
     }
-    let snapshot = call(&mut world, BeginSnapshot).unwrap();
+    let snapshot = world.own(BeginSnapshot);
     let quiet = lines(&mut world, &snapshot, |_| ());
 
-    let snapshot = call(&mut world, BeginSnapshot).unwrap();
+    let snapshot = world.own(BeginSnapshot);
     let busy = lines(&mut world, &snapshot, |world| {
         for job in world.claim("q", json!({"max": 70})).as_array().unwrap() {
             world.report(job, "complete", json!({"then": [{"queue": "later", "payload": 1}]})).unwrap();
@@ -96,9 +82,9 @@ fn a_snapshot_shows_its_own_moment_while_records_change_and_the_log_is_cleaned()
 #[test]
 fn a_snapshot_does_not_outlast_a_reload() {
     let mut world = World::new();
-    let snapshot = call(&mut world, BeginSnapshot).unwrap();
+    let snapshot = world.own(BeginSnapshot);
     world.restart();
-    assert_eq!(call(&mut world, NextStretch(snapshot)).err(), Some("unavailable"));
+    assert_eq!(world.ask(NextStretch(snapshot)).unwrap().err().map(|why| why.code.as_str()), Some("unavailable"));
 }
 
 #[test]
@@ -115,7 +101,7 @@ fn a_lost_payload_stays_lost_and_costs_no_other() {
     let claimed = world.claim("q", json!({}));
     world.report(&claimed[0], "complete", json!({"result": "lost"})).unwrap();
     world.disk.packs.pop_last();
-    let snapshot = call(&mut world, BeginSnapshot).unwrap();
+    let snapshot = world.own(BeginSnapshot);
     let lines = lines(&mut world, &snapshot, |_| ());
     assert!(lines.contains(r#""payload":"kept""#) && lines.contains(r#""damaged":[1]"#), "{lines}");
     world.disk = import(&snapshot, &lines);

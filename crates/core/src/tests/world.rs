@@ -112,6 +112,23 @@ impl World {
         Open { answer, waiter }
     }
 
+    /// Like [`Self::submit`], for an answer without payloads. `None` means that it would wait.
+    pub fn ask<O: Op>(&mut self, op: O) -> Option<Result<O::Output, Problem>> {
+        let (sender, answer) = mpsc::channel();
+        let reply =
+            move |outcome: Result<crate::Draft<O::Output>, _>| drop(sender.send(outcome.map(|draft| draft.answer)));
+        let waiter = self.core.apply(self.now(), Request { op, credential: self.credential, key: None }, reply);
+        waiter.into_iter().for_each(|waiter| self.core.abandon(self.now(), waiter));
+        self.commit();
+        answer.try_recv().ok()
+    }
+
+    /// Makes a call of the server's own.
+    #[track_caller]
+    pub fn own<O: Op>(&mut self, op: O) -> O::Output {
+        self.acting_as(Credential::Admin, |world| world.ask(op)).expect("it waits").unwrap()
+    }
+
     /// The outcome of an open request, if it has come.
     pub fn poll(&mut self, open: &Open) -> Option<Outcome> {
         let (outcome, damaged) = open.answer.try_recv().ok()?(&self.disk);
@@ -310,8 +327,7 @@ impl<C: Call + Op<Output = C::Answer>> Routed for (C,) {
         let params: Vec<_> = segments().filter(|(own, _)| own.starts_with('{')).map(|(_, given)| given).collect();
         let key =
             world.key.take().map(|key| IdempotencyKey::new(&world.credential, key, line.path, line.body.as_bytes()));
-        let read = || C::assemble(&params, parse::query(line.query)?, parse::body(line.body.as_bytes())?);
-        Some(match read() {
+        Some(match parse::call::<C>(&params, line.query, line.body.as_bytes()) {
             Ok(call) => world.submit(call, key, show),
             Err(problem) => {
                 let (sender, answer) = mpsc::channel::<Finish>();

@@ -11,9 +11,8 @@ use rand::RngExt;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::Caller;
 use crate::{
-    base::{Result, Step},
+    base::{Caller, Result, Step},
     state::State,
 };
 
@@ -64,7 +63,8 @@ impl Credential {
         )
     }
 
-    pub(crate) fn token(&self) -> Option<Id> {
+    /// `None` for the admin token.
+    pub fn token(&self) -> Option<Id> {
         match self {
             Self::Admin => None,
             Self::Token { id, .. } => Some(*id),

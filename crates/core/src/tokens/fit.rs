@@ -1,12 +1,9 @@
 //! What holds for every stored token.
 
-use super::{
-    issue::MAX_ISSUERS,
-    token::{check_grants, lineage},
-};
+use super::token::{MAX_ISSUERS, check_grants, lineage};
 use crate::{
+    base::fit::{each, holds},
     state::State,
-    transfer::fit::{each, holds},
 };
 
 pub fn check(state: &State) -> Result<(), String> {

@@ -10,17 +10,19 @@ use minicbor::{Decode, Encode};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{Caller, TokenHash, caller::Rights};
+use super::TokenHash;
 use crate::{
     base::{
-        Alarms, Clock, Due, Record, Result, STEP_RECORDS, Sorted, Steady, Step, Topic, limits::in_range,
-        roster::ids_under,
+        Alarms, Caller, Clock, Due, Record, Result, STEP_RECORDS, Sorted, Steady, Step, Topic, caller::Rights,
+        limits::in_range, roster::ids_under,
     },
     documents,
     state::State,
     subject::Subject,
 };
 
+/// Every call walks its token's issuers.
+pub const MAX_ISSUERS: usize = 8;
 /// Every call walks its token's grants.
 const MAX_GRANTS: usize = 100;
 

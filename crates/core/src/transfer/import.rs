@@ -9,10 +9,9 @@ use anteroom_api::{Id, Json};
 
 use super::{Line, Moment};
 use crate::{
-    Batch,
     base::Record,
     log::{
-        Blob, Payloads,
+        Batch, Blob, Payloads,
         format::{self, HEADER_BYTES, Header},
     },
     state::{HasKind, State},
@@ -20,6 +19,7 @@ use crate::{
 
 const COMMIT_BYTES: usize = 4 << 20;
 
+/// Takes an export's records line by line, and gives the commits to store.
 pub struct Importer {
     moment: Moment,
     changes: Vec<u8>,

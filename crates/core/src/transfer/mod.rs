@@ -2,7 +2,6 @@
 //!
 //! Exports, backups, checks and compaction all rest on this. It knows no kind of record: `tables!` lists them.
 
-pub mod fit;
 mod import;
 mod line;
 pub mod payloads;
@@ -12,4 +11,4 @@ mod stretch;
 pub use import::Importer;
 pub use line::{Line, read_line, write_line};
 pub use snapshot::{BeginSnapshot, Moment, NextStretch, Scan, Snapshot, Snapshots};
-pub use stretch::{KeptFiles, Portion, Stretch, Written};
+pub use stretch::{Portion, Stretch, Written};

@@ -8,7 +8,7 @@ use std::{
     sync::{Arc, Weak},
 };
 
-use anteroom_api::{Timestamp, tokens::Grant};
+use anteroom_api::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Stretch;
@@ -112,10 +112,6 @@ pub struct BeginSnapshot;
 impl Op for BeginSnapshot {
     type Output = Snapshot;
 
-    fn authorize(&self, _: &State, caller: &Caller) -> Result<()> {
-        caller.require_grant(&Grant::Admin)
-    }
-
     fn look(&mut self, _: &mut Ran, state: &mut State, _: &Caller, step: &mut Step) -> Result<Look<Snapshot>> {
         let moment = Moment {
             taken_at: step.clock.wall(),
@@ -136,10 +132,6 @@ pub struct NextStretch(pub Snapshot);
 
 impl Op for NextStretch {
     type Output = Option<Stretch>;
-
-    fn authorize(&self, _: &State, caller: &Caller) -> Result<()> {
-        caller.require_grant(&Grant::Admin)
-    }
 
     fn look(&mut self, _: &mut Ran, state: &mut State, _: &Caller, step: &mut Step) -> Result<Look<Self::Output>> {
         let handle = Arc::downgrade(&self.0.handle);

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use anteroom_api::{Id, Json};
 
 use crate::{
-    base::{Record, STEP_RECORDS},
+    base::{KeptFiles, Record, STEP_RECORDS},
     log::{
         Blob, Pin,
         format::{self, Reader},
@@ -16,6 +16,7 @@ use crate::{
 /// About how many bytes of payloads are read and held at once.
 const PAYLOAD_BYTES: usize = 1 << 20;
 
+/// The records that one step of a snapshot took.
 #[derive(Default)]
 pub struct Stretch {
     changes: Vec<u8>,
@@ -79,13 +80,6 @@ pub struct Written {
     /// Whether a payload of it failed its checksum.
     pub is_damaged: bool,
     pub files: Option<KeptFiles>,
-}
-
-/// The files of a document that cannot be made again by themselves.
-pub struct KeptFiles {
-    /// Of the original, in hexadecimal.
-    pub sha256: String,
-    pub has_preview: bool,
 }
 
 impl Portion<'_> {

@@ -113,6 +113,12 @@ impl Engine {
         Ok(Pending::new(Arc::clone(self), receiver, waiter, load))
     }
 
+    /// Tells the core of a call that was refused for want of room to wait.
+    pub fn turn_away<O: Op>(self: &Arc<Self>, request: &Request<O>) {
+        // The caller is refused either way.
+        let _ = self.step(|core, now| core.turn_away(now, request));
+    }
+
     /// Makes a call of the server's own.
     pub async fn call<O: Op>(self: &Arc<Self>, op: O) -> Result<O::Output, Problem> {
         let pending = self.submit(Request { op, credential: Credential::Admin, key: None })?;

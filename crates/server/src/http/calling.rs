@@ -104,7 +104,8 @@ impl Calling {
         request: Request<O>,
     ) -> Result<impl Future<Output = Outcome<O::Output>> + Send + use<O>, Problem> {
         let may_wait = request.op.wait().is_some_and(|wait| wait > Duration::ZERO);
-        self.call_admitted(engine, line, request, may_wait.then(|| self.permit()).transpose()?)
+        let permit = may_wait.then(|| self.permit()).transpose().inspect_err(|_| engine.turn_away(&request))?;
+        self.call_admitted(engine, line, request, permit)
     }
 
     /// A call that has its place already: this permit, or its stream's [`Seat`].

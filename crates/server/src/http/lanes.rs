@@ -1,28 +1,12 @@
 //! What an overloaded server does with each kind of call: new work is refused, and holds up nothing that was accepted.
 
 use std::{
-    sync::{
-        Arc,
-        atomic::{AtomicUsize, Ordering::Relaxed},
-    },
+    sync::atomic::{AtomicUsize, Ordering::Relaxed},
     time::{Duration, Instant},
 };
 
-use anteroom_api::{
-    Call, Code, Problem, Success,
-    mailboxes::ReadMessages,
-    pools::{ConfirmTicket, RenewTicket},
-    queues::RenewLease,
-    schedules::SetSchedule,
-};
-use anteroom_core::Request;
-use futures_util::TryFutureExt;
-use http::Method;
-
-use super::{
-    Admitted,
-    routes::{self, Answering},
-};
+pub use anteroom_api::Lane;
+use anteroom_api::{Code, Problem};
 
 /// So many may always wait, however slow the disk is: a client with a modest pool of connections is never refused.
 const SHORT_LINE: usize = 128;
@@ -30,31 +14,6 @@ const SHORT_LINE: usize = 128;
 const FAIR_WAIT: Duration = Duration::from_secs(1);
 /// Whoever was let in on too good a guess is refused after this.
 const LONGEST_WAIT: Duration = Duration::from_secs(2);
-
-/// A token's calls take their turns in each lane apart.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Lane {
-    NewWork,
-    Heartbeats,
-    Reads,
-    /// Claims, acknowledgements, settings and whatever else moves accepted work along.
-    Progress,
-}
-
-impl Lane {
-    pub const COUNT: usize = 4;
-
-    pub fn of<C: Call>() -> Self {
-        match C::NAME {
-            RenewLease::NAME | RenewTicket::NAME | ConfirmTicket::NAME => Self::Heartbeats,
-            ReadMessages::NAME => Self::Progress,
-            SetSchedule::NAME => Self::NewWork,
-            _ if C::SUCCESS == Success::Creates => Self::NewWork,
-            _ if C::METHOD == Method::GET => Self::Reads,
-            _ => Self::Progress,
-        }
-    }
-}
 
 /// Keeps a line of new work as short as its speed calls for.
 #[derive(Default)]
@@ -103,20 +62,4 @@ impl Door {
 
 fn overloaded() -> Problem {
     Problem::new(Code::Overloaded, "this token sends new work faster than it can be stored; nothing was changed")
-}
-
-/// A ticket's heartbeat counts even where there is no room for it to wait.
-pub fn renew_ticket(request: &Admitted<'_>) -> Result<Answering, Problem> {
-    let mut op: RenewTicket = routes::read_call(request)?;
-    op.query.wait = None;
-    let (engine, credential) = (Arc::clone(request.engine), request.credential);
-    let count = move |refusal: &Problem| {
-        if matches!(refusal.code, Code::Overloaded | Code::TooManyWaiting) {
-            drop(engine.submit(Request { op, credential, key: None }));
-        }
-    };
-    match routes::submit::<RenewTicket>(request) {
-        Ok(answering) => Ok(Box::pin(answering.inspect_err(count))),
-        refused => refused.inspect_err(count),
-    }
 }

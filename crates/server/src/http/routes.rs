@@ -7,7 +7,7 @@ use anteroom_api::{
     documents::{DeleteDocument, UploadDocument, files},
     mailboxes::ReadMessages,
     parse,
-    pools::{ListTickets, RenewTicket},
+    pools::ListTickets,
 };
 use anteroom_core::{IdempotencyKey, Op, Request};
 use futures_util::TryFutureExt;
@@ -18,7 +18,7 @@ use super::{
     Admitted,
     answer::{self, Response},
     credentials, documents, history_csv,
-    lanes::{self, Lane},
+    lanes::Lane,
     namespace_calls::{self, NamespaceCall},
     streams,
 };
@@ -37,7 +37,7 @@ pub struct Route {
 
 impl Route {
     fn of<C: Call>(handle: fn(&Admitted<'_>) -> Result<Answering, Problem>) -> Self {
-        Self { call: C::NAME, method: C::METHOD, lane: Lane::of::<C>(), streams_body: false, handle }
+        Self { call: C::NAME, method: C::METHOD, lane: C::LANE, streams_body: false, handle }
     }
 }
 
@@ -62,7 +62,6 @@ impl Routes {
                 ReadMessages::NAME => streams::handle,
                 ListTickets::NAME => history_csv::handle,
                 DeleteDocument::NAME => documents::delete,
-                RenewTicket::NAME => lanes::renew_ticket,
                 _ => route.handle,
             };
         }

@@ -44,7 +44,7 @@ impl Example {
 
 pub fn of(route: &Route, objects: &Objects) -> Example {
     let (name, first) = (&objects.name, "1".to_owned());
-    let value = |parameter: &str| match (route.path.split('/').nth(2).unwrap(), parameter) {
+    let value = |parameter: &str| match (collection(route), parameter) {
         ("jobs", "id") if route.name == "RetryJob" => &objects.dead_job,
         ("jobs", "id") => &objects.job,
         ("leases", "lease") => &objects.lease,
@@ -82,50 +82,57 @@ pub fn of(route: &Route, objects: &Objects) -> Example {
         "SetMailbox" => json!({"max_depth": 5}),
         "SetPool" => json!({"resources": [{"name": "new"}]}),
         "SetResource" => json!({"enabled": false}),
-        "JoinPool" => json!({}),
         "SetSchedule" => json!({"target": {"queue": name}, "steps": [{"name": "a", "delay": "2h"}]}),
         "FireSchedule" => json!({"step": "default"}),
         "IssueToken" | "SetToken" => json!({"grants": []}),
         "RetryDocument" => json!({"password": "sesame"}),
         "SetDocumentSettings" => json!({"max_attempts": 5}),
-        _ => Value::Null,
+        _ => route.body_schema().map_or(Value::Null, |_| json!({})),
     };
-    assert_eq!(body.is_null(), route.body_schema().is_none(), "give {} an example body here", route.name);
     Example {
         method: route.method.clone(),
         template: route.path.clone(),
         path: route.parameters("path").iter().map(|(name, _)| (name.to_string(), value(name).clone())).collect(),
         query: query.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect(),
         body,
-        opened_by: opened_by(&route.name),
+        opened_by: opened_by(route),
     }
 }
 
-fn opened_by(route: &str) -> &'static [&'static str] {
-    match route {
-        "PutJobs" | "GetJob" | "CancelJob" | "ListJobs" => &["queues:put", "queues:manage"],
-        "ClaimJobs" | "RenewLease" | "FailJob" | "ReleaseJob" => &["queues:work", "queues:manage"],
-        // Its example also puts a job.
-        "CompleteJob" => &["queues:manage"],
-        "GetQueue" | "ListQueues" | "ApplySetup" => &["queues:manage"],
-        "SetQueue" | "DeleteQueue" | "DeleteJobs" | "RetryJob" | "RetryQueue" => &["queues:manage"],
+/// Such as `jobs` in `/v1/jobs/{id}`.
+fn collection(route: &Route) -> &str {
+    route.path.split('/').nth(2).unwrap()
+}
 
-        "SendMessages" | "GetMessage" | "CancelMessage" | "ListMessages" => &["mailboxes:send", "mailboxes:manage"],
-        "SendToMany" => &["mailboxes:send", "mailboxes:manage"],
-        "ReadMessages" | "AckMessages" | "AckMessage" => &["mailboxes:read", "mailboxes:manage"],
-        "GetMailbox" => &["mailboxes:send", "mailboxes:read", "mailboxes:watch", "mailboxes:manage"],
-        "SetMailbox" | "DeleteMailbox" | "ListMailboxes" => &["mailboxes:manage"],
+/// A route is expected to have the usual rights of its collection, unless it is named here.
+fn opened_by(route: &Route) -> &'static [&'static str] {
+    match (collection(route), route.name.as_str()) {
+        // The example of completing also puts a job.
+        (_, "CompleteJob" | "RetryJob") => &["queues:manage"],
+        ("jobs", _) | (_, "PutJobs" | "ListJobs") => &["queues:put", "queues:manage"],
+        ("leases", _) | (_, "ClaimJobs") => &["queues:work", "queues:manage"],
+        ("queues" | "setup" | "overview" | "samples", _) => &["queues:manage"],
 
-        "GetPool" | "ListPools" | "JoinPool" | "ListTickets" => &["pools:join", "pools:manage"],
-        "GetResource" | "GetTicket" | "RenewTicket" | "ConfirmTicket" | "EndTicket" => &["pools:join", "pools:manage"],
-        "SetPool" | "DeletePool" | "SetResource" | "DeleteResource" => &["pools:manage"],
+        (_, "ReadMessages" | "AckMessages" | "AckMessage") => &["mailboxes:read", "mailboxes:manage"],
+        (_, "GetMailbox") => &["mailboxes:send", "mailboxes:read", "mailboxes:watch", "mailboxes:manage"],
+        ("messages", _) | (_, "SendMessages") => &["mailboxes:send", "mailboxes:manage"],
+        ("mailboxes", _) => &["mailboxes:manage"],
 
-        "GetSchedule" | "ListSchedules" => &["schedules:read", "schedules:manage"],
-        "SetSchedule" | "FireSchedule" | "CancelSchedule" => &["schedules:manage"],
+        ("tickets", _) | (_, "GetPool" | "ListPools" | "GetResource" | "JoinPool" | "ListTickets") => {
+            &["pools:join", "pools:manage"]
+        }
+        ("pools", _) => &["pools:manage"],
 
-        "GetOverview" | "GetSamples" => &["queues:manage"],
-        "GetUsage" => &["pools:manage"],
-        "Search" => &[
+        ("schedules", _) if route.method == "GET" => &["schedules:read", "schedules:manage"],
+        ("schedules", _) => &["schedules:manage"],
+
+        (_, "GetOriginal") => &["documents:upload", "documents:read", "documents:manage"],
+        ("documents", name) if route.method == "GET" || name == "RetryDocument" => {
+            &["documents:upload", "documents:view", "documents:read", "documents:manage"]
+        }
+        ("documents", _) => &["documents:upload", "documents:manage"],
+
+        ("search", _) => &[
             "queues:manage",
             "mailboxes:manage",
             "pools:manage",
@@ -135,17 +142,8 @@ fn opened_by(route: &str) -> &'static [&'static str] {
             "documents:read",
             "documents:manage",
         ],
-        "UploadDocument" | "DeleteDocument" => &["documents:upload", "documents:manage"],
-        "GetOriginal" => &["documents:upload", "documents:read", "documents:manage"],
-        "GetDocument" | "ListDocuments" | "RetryDocument" | "GetPdf" | "GetText" | "GetPageSizes" | "GetPage"
-        | "GetPageText" => &["documents:upload", "documents:view", "documents:read", "documents:manage"],
-        // They need `manage` on every group.
-        "SetDocumentSettings" | "GetDocumentSettings" => &[],
-
-        "IssueToken" | "ListTokens" => &["tokens:issue"],
-        // The token aimed at has the `admin` grant, which is beyond a mere issuer.
-        "GetToken" | "SetToken" | "RevokeToken" => &[],
-        "SetNamespace" | "GetNamespace" | "ListNamespaces" | "DeleteNamespace" | "ListNodes" => &[],
-        _ => panic!("say here which grants open {route}"),
+        (_, "IssueToken" | "ListTokens") => &["tokens:issue"],
+        // Document settings need `manage` on every group, and the token aimed at has the `admin` grant.
+        _ => &[],
     }
 }

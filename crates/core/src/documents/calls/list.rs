@@ -6,7 +6,10 @@ use anteroom_api::{
 };
 
 use crate::{
-    base::{Roster, list::discreet_page, roster::Direction},
+    base::{
+        Roster,
+        list::{Direction, discreet_page},
+    },
     documents::{access, document::Pile, settings, view},
     prelude::*,
     queues::{Job, own},

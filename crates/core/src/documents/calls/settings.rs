@@ -5,6 +5,7 @@ use anteroom_api::documents::{DocumentSettings, GetDocumentSettings, SetDocument
 use crate::{
     documents::{access, settings, view},
     prelude::*,
+    queues::own,
 };
 
 impl Op for GetDocumentSettings {
@@ -23,8 +24,7 @@ impl Op for SetDocumentSettings {
     type Output = DocumentSettings;
 
     fn check(&self, _: &Limits) -> Result<()> {
-        positive("timeout", self.body.timeout.value().copied())?;
-        in_range("max_attempts", self.body.max_attempts.value().copied(), 1..=u16::MAX)
+        own::check_attempts(self.body.timeout.value().copied(), self.body.max_attempts.value().copied())
     }
 
     fn authorize(&self, _: &State, caller: &Caller) -> Result<()> {

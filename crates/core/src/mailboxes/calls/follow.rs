@@ -18,6 +18,7 @@ pub struct Follow {
     is_first: bool,
 }
 
+/// What a round delivered, with the round to make next.
 pub struct Followed {
     pub delivery: Delivery,
     pub next: Follow,

@@ -6,7 +6,7 @@ use anteroom_api::{
 };
 
 use crate::{
-    base::{list::discreet_page, roster::Direction},
+    base::list::{Direction, discreet_page},
     mailboxes::{access::may_handle, view},
     prelude::*,
 };

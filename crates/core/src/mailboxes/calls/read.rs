@@ -110,7 +110,12 @@ pub fn look<A: AsMut<Delivery>>(
         .omitting_damaged(|answer, id| answer.as_mut().messages.retain(|message| message.id != id));
     let retry_at = if let Some(reader) = ran.ids.first() {
         presence::require_newest(state, mailbox, *reader)?;
-        hand_out(state, mailbox, held_through, max, &mut draft, step)
+        let retry_at = hand_out(state, mailbox, held_through, max, &mut draft, step);
+        let delivery = draft.answer.as_mut();
+        if let Some(last) = delivery.messages.last() {
+            delivery.cursor = cursor::at(mailbox, last.id, Holder::Reader, step);
+        }
+        retry_at
     } else {
         onlookers::peek(state, mailbox, after(call).map(|after| after.through), max, &mut draft, step);
         None

@@ -3,6 +3,7 @@
 use anteroom_api::mailboxes::{Mailbox, MailboxChanges, SetMailbox};
 
 use crate::{
+    base::forecast::{Description, Forecast, Foreseeable},
     mailboxes::{
         MailboxSettings,
         access::managing,
@@ -10,7 +11,6 @@ use crate::{
         sweep, view,
     },
     prelude::*,
-    setup::{Description, Forecast, Foreseeable},
     targets,
 };
 
@@ -18,8 +18,7 @@ impl Op for SetMailbox {
     type Output = Mailbox;
 
     fn check(&self, _: &Limits) -> Result<()> {
-        in_range("max_depth", self.body.max_depth.value().copied(), 1..=u32::MAX)?;
-        positive("offline_after", self.body.offline_after.value().copied())
+        changed(None, &self.body).check()
     }
 
     fn authorize(&self, _: &State, caller: &Caller) -> Result<()> {

@@ -7,10 +7,10 @@ use anteroom_api::{
 };
 
 use crate::{
-    Room,
     base::{
         list::SCAN,
         meters::{WAIT_BOUNDS, seconds},
+        step::Room,
     },
     monitoring::{lines, standing},
     prelude::*,
@@ -24,6 +24,7 @@ pub struct ReadMetrics {
     pub troubled: usize,
 }
 
+/// One namespace's figures.
 pub struct Metrics {
     pub now: Timestamp,
     pub room: Room,

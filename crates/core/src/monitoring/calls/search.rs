@@ -9,9 +9,9 @@ use anteroom_api::{
 };
 
 use crate::{
-    base::list::page,
+    base::{list::page, survey::FOUND_PER_LINE},
     documents,
-    monitoring::{FOUND_PER_LINE, lines},
+    monitoring::lines,
     prelude::*,
     schedules, tokens,
 };

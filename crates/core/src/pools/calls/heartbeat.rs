@@ -22,6 +22,11 @@ impl Op for RenewTicket {
         find_ticket(state, self.id, caller).map(drop)
     }
 
+    /// A busy server must not cost a living client its hold.
+    fn turned_away(&self, state: &mut State, step: &mut Step) {
+        presence::hear(state, self.id, Sign::Heartbeat, step);
+    }
+
     fn enter(&mut self, _: &Ran, state: &mut State, step: &mut Step) {
         // Without `after`, the next change is the next from now.
         self.query.after = self.query.after.or_else(|| view::version(state, self.id));

@@ -6,7 +6,7 @@ use anteroom_api::{
 };
 
 use crate::{
-    base::{list::page, roster::Direction},
+    base::list::{Direction, page},
     pools::{access::find_pool, view},
     prelude::*,
 };

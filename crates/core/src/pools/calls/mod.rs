@@ -1,6 +1,6 @@
 //! One file per call.
 
-mod check;
+mod check_pass;
 mod confirm;
 mod delete_pool;
 mod delete_resource;
@@ -16,4 +16,4 @@ mod list_tickets;
 mod set_pool;
 mod set_resource;
 
-pub use check::CheckPass;
+pub use check_pass::CheckPass;

@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 
 use anteroom_api::{
-    MAX_BATCH, Name, Patch, Target,
+    Name, Patch, Target,
     pools::{self as api, PoolChanges, ResourceChanges, SetPool},
 };
 use foldhash::HashSet;
 
 use crate::{
+    base::forecast::{Description, Forecast, Foreseeable},
     pools::{Pool, Resource, line, pool, resource, view},
     prelude::*,
-    setup::{Description, Forecast, Foreseeable},
     targets,
 };
 
@@ -23,11 +23,9 @@ impl Op for SetPool {
     type Output = api::Pool;
 
     fn check(&self, limits: &Limits) -> Result<()> {
-        positive("alive_timeout", self.body.alive_timeout.value().copied())?;
-        positive("answer_within", self.body.answer_within.value().copied())?;
-        positive("idle_after", self.body.idle_after.value().copied())?;
-        positive("max_hold", self.body.max_hold.value().copied())?;
-        in_range("per_user", self.body.per_user.value().copied(), 1..=MAX_BATCH as u32)?;
+        let mut given = pool::Settings::default();
+        apply(&self.body, &mut given);
+        given.check()?;
         let mut names = HashSet::default();
         listed(self).enumerate().try_for_each(|(place, changes)| {
             let checked = match &changes.name {

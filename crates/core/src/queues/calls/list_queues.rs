@@ -23,7 +23,11 @@ impl Op for ListQueues {
             self.query.cursor.as_ref(),
             self.query.limit,
             |after| {
-                names_matching(state.queues.index(), caller.patterns(Noun::Queues, Action::Manage).collect(), after)
+                names_matching(
+                    &state.queues.index().by_name,
+                    caller.patterns(Noun::Queues, Action::Manage).collect(),
+                    after,
+                )
             },
             |name| Some(view::queue(state, queue::named(state, name)?)),
         )?)

@@ -70,13 +70,14 @@ impl Op for PutJobs {
         let manages = caller.may(Noun::Queues, &self.queue, Action::Manage);
         let mut draft = Draft::from(self.body.answer(Vec::with_capacity(ran.ids.len())));
         for (place, &id) in ran.ids.iter().enumerate() {
-            let job = state.jobs.get(id).filter(|job| Some(job.class.queue) == queue).ok_or_else(|| gone("job", id))?;
+            let found = state.jobs.versioned(id).filter(|(job, _)| Some(job.class.queue) == queue);
+            let (job, version) = found.ok_or_else(|| gone("job", id))?;
             if !manages && job.class.user.as_ref() != caller.user() {
                 draft.answer.items.push(view::bare(id, job.state()));
                 continue;
             }
             draft.answer.items.push(if self.body.is_array() {
-                view::brief(state, id)
+                view::brief_of(id, job, version, Some(&self.queue))
             } else {
                 view::placed(state, id, step)
             });
@@ -93,8 +94,7 @@ impl Op for PutJobs {
 /// The checks of a new job that need no state.
 pub fn check(job: &NewJob, limits: &Limits) -> Result<()> {
     limits.check_payload("payload", &job.payload)?;
-    positive("timeout", job.timeout)?;
-    in_range("max_attempts", job.max_attempts, 1..=u16::MAX)?;
+    queue::check_attempts(job.timeout, job.max_attempts)?;
     if job.at.is_some() && job.delay.is_some() {
         return Err(Problem::invalid("delay", "both `at` and `delay` are given: a job takes one of them"));
     }
@@ -110,7 +110,8 @@ fn exact_time(job: &NewJob) -> Result<Option<Timestamp>> {
 
 /// The waiting job that has the key. A retry may wait beside it, and is older.
 fn key_holder(state: &State, queue: Id, key: Option<&Tag>) -> Option<Id> {
-    ids_under(&state.jobs.index().get(queue)?.waiting_keys, key?, None).last()
+    let key = key?;
+    ids_under(&state.jobs.index().get(queue)?.waiting_keys, key, None).last()
 }
 
 /// Replacing a job cancels it, and so needs the right to.

@@ -6,12 +6,12 @@ use anteroom_api::{
 };
 
 use crate::{
+    base::forecast::{Description, Forecast, Foreseeable},
     prelude::*,
     queues::{
         queue::{self, Settings},
         rate, view, webhook,
     },
-    setup::{Description, Forecast, Foreseeable},
     targets,
 };
 
@@ -19,18 +19,10 @@ impl Op for SetQueue {
     type Output = Queue;
 
     fn check(&self, limits: &Limits) -> Result<()> {
-        let changes = &self.body;
-        positive("timeout", changes.timeout.value().copied())?;
-        in_range("max_attempts", changes.max_attempts.value().copied(), 1..=u16::MAX)?;
-        in_range("concurrency", changes.concurrency.value().copied(), 1..=u32::MAX)?;
-        in_range("group_concurrency", changes.group_concurrency.value().copied(), 1..=u32::MAX)?;
-        in_range("rate.max", changes.rate.value().map(|rate| rate.max), 1..=u32::MAX)?;
-        positive("rate.per", changes.rate.value().map(|rate| rate.per))?;
-        changes
-            .webhook
-            .value()
-            .map_or(Ok(()), |changes| webhook::check(changes, limits))
-            .map_err(|why| why.at("webhook"))
+        let mut given = Settings::default();
+        apply_plain(&self.body, &mut given);
+        given.check()?;
+        self.body.webhook.value().map_or(Ok(()), |hook| webhook::check(hook, limits)).map_err(|why| why.at("webhook"))
     }
 
     fn authorize(&self, _: &State, caller: &Caller) -> Result<()> {
@@ -87,6 +79,24 @@ fn describe(settings: &Settings) -> Description {
 
 /// Returns the webhook secret, if one had to be made.
 fn apply(changes: &QueueChanges, settings: &mut Settings, step: &mut Step) -> Result<Option<String>> {
+    apply_plain(changes, settings);
+    let backoff = settings.backoff();
+    if backoff.first > backoff.max {
+        let detail = format!("`first` is {}, which is longer than `max`, {}", backoff.first, backoff.max);
+        return Err(Problem::invalid("backoff", detail));
+    }
+    match &changes.webhook {
+        Patch::Keep => {}
+        Patch::Reset => settings.webhook = None,
+        Patch::Set(changes) => {
+            return webhook::apply(changes, &mut settings.webhook, step).map_err(|why| why.at("webhook"));
+        }
+    }
+    Ok(None)
+}
+
+/// All but the webhook.
+fn apply_plain(changes: &QueueChanges, settings: &mut Settings) {
     changes.paused.apply(&mut settings.paused);
     changes.timeout.apply(&mut settings.timeout);
     changes.max_attempts.apply(&mut settings.max_attempts);
@@ -103,17 +113,4 @@ fn apply(changes: &QueueChanges, settings: &mut Settings, step: &mut Step) -> Re
             backoff.max.apply(&mut settings.backoff_max);
         }
     }
-    let backoff = settings.backoff();
-    if backoff.first > backoff.max {
-        let detail = format!("`first` is {}, which is longer than `max`, {}", backoff.first, backoff.max);
-        return Err(Problem::invalid("backoff", detail));
-    }
-    match &changes.webhook {
-        Patch::Keep => {}
-        Patch::Reset => settings.webhook = None,
-        Patch::Set(changes) => {
-            return webhook::apply(changes, &mut settings.webhook, step).map_err(|why| why.at("webhook"));
-        }
-    }
-    Ok(None)
 }

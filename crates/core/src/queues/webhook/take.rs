@@ -5,7 +5,6 @@ use std::{collections::BTreeMap, sync::Arc};
 use anteroom_api::{
     Name,
     queues::{ClaimedJob, JobState},
-    tokens::Grant,
 };
 
 use super::Webhook;
@@ -64,10 +63,6 @@ impl Op for TakeDeliveries {
 
     fn wait(&self) -> Option<Duration> {
         Some(self.wait)
-    }
-
-    fn authorize(&self, _: &State, caller: &Caller) -> Result<()> {
-        caller.require_grant(&Grant::Admin)
     }
 
     fn look(&mut self, ran: &mut Ran, state: &mut State, _: &Caller, step: &mut Step) -> Result<Look<Vec<Delivery>>> {

@@ -3,9 +3,9 @@
 use anteroom_api::schedules::{self as api, ScheduleWarning, SetSchedule};
 
 use crate::{
+    base::forecast::{Forecast, Foreseeable},
     prelude::*,
     schedules::{Schedule, definition, description, firing, life, schedule, view},
-    setup::{Forecast, Foreseeable},
     targets,
 };
 

@@ -3,7 +3,7 @@
 use anteroom_api::{mailboxes::ReadMessages, parse};
 
 use super::*;
-use crate::{Follow, Request};
+use crate::Follow;
 
 /// A stream between two rounds.
 struct Stream(Follow);
@@ -15,11 +15,7 @@ impl Stream {
 
     /// The cursors of the next round's messages, or the code that ends the stream.
     fn round(&mut self, world: &mut World) -> Result<Vec<String>, &'static str> {
-        let (sender, answer) = std::sync::mpsc::channel();
-        let request = Request { op: self.0.clone(), credential: world.credential, key: None };
-        world.core.apply(world.now(), request, move |outcome| sender.send(outcome).unwrap());
-        world.commit();
-        let followed = answer.try_recv().unwrap().map_err(|problem| problem.code.as_str())?.answer;
+        let followed = world.ask(self.0.clone()).unwrap().map_err(|problem| problem.code.as_str())?;
         self.0 = followed.next;
         Ok(followed.delivery.messages.iter().map(|message| message.cursor.unwrap().to_string()).collect())
     }

@@ -1,6 +1,9 @@
 //! The line, holds, and silence.
 
+use anteroom_api::pools::RenewTicket;
+
 use super::*;
+use crate::{Limits, Request};
 
 #[test]
 fn the_line_moves_by_priority_then_age_and_fences_rise() {
@@ -133,4 +136,26 @@ fn a_deleted_pool_takes_its_offers_and_clean_ups_with_it() {
     world.pass("1s");
     assert_eq!(world.poll(&open).unwrap().unwrap_err().code.as_str(), "not_found");
     assert_eq!(world.core.state.tickets.ids_after(None).chain(world.core.state.resources.ids_after(None)).count(), 0);
+}
+
+#[test]
+fn a_heartbeat_counts_though_the_core_or_the_server_has_no_room_for_it_to_wait_and_a_strangers_does_not() {
+    let mut world = World::with(Limits { waiting_per_token: 0, ..Limits::default() });
+    world.set_lab(json!({"resources": [{"name": "scope"}], "alive_timeout": "30s"}));
+    let [ada, eve] = ["ada", "eve"].map(|user| world.issue(json!({"user": user, "grants": ["pools/lab:join"]})).1);
+    let [ticket] = world.arrive(["ada"]);
+    let turn_away = |world: &mut World, credential| {
+        let op = RenewTicket { id: ticket.parse().unwrap(), query: Default::default() };
+        world.core.turn_away(world.now(), &Request { op, credential, key: None });
+    };
+    world.pass("20s");
+    let heartbeat = format!("POST /v1/tickets/{ticket}/heartbeat?wait=1m");
+    assert_eq!(world.acting_as(ada, |world| world.refusal(&heartbeat, Value::Null)), "too_many_waiting");
+    world.pass("20s");
+    turn_away(&mut world, ada);
+    world.pass("29s");
+    turn_away(&mut world, eve);
+    assert_eq!(world.standing([&ticket]), ["holding"]);
+    world.pass("1s");
+    assert_eq!(world.standing([&ticket]), ["lost"]);
 }

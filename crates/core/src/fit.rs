@@ -2,16 +2,17 @@
 //!
 //! Only what holds on every server is checked, and no limit that has a flag: a backup must restore anywhere.
 
-use std::hash::Hash;
-
-use anteroom_api::{Code, Id, Problem};
-use foldhash::HashSet;
+use anteroom_api::Id;
 
 use crate::{
-    base::{Record, Result, Table, clock::MAX_MILLIS, receipts},
+    base::{
+        Kind, Owner, Record, Result, Table,
+        clock::MAX_MILLIS,
+        fit::{each, holds},
+    },
     documents,
     log::format::Header,
-    mailboxes, pools, queues, schedules,
+    mailboxes, pools, queues, receipts, schedules,
     state::{HasKind, State},
     tokens,
 };
@@ -25,6 +26,7 @@ pub fn check(state: &State, header: &Header) -> Result<(), String> {
         return Err("`last_id` or `clock_skew_micros` is out of range".to_owned());
     }
     check_references(state)?;
+    check_owners(state)?;
     receipts::check_fit(state)?;
     tokens::fit::check(state)?;
     queues::fit::check(state)?;
@@ -32,32 +34,6 @@ pub fn check(state: &State, header: &Header) -> Result<(), String> {
     pools::fit::check(state)?;
     schedules::fit::check(state)?;
     documents::fit::check(state)
-}
-
-pub fn holds(condition: bool, otherwise: &str) -> Result<()> {
-    if condition { Ok(()) } else { Err(Problem::new(Code::Invalid, otherwise)) }
-}
-
-pub fn each<'a, R: Record + HasKind>(
-    table: &'a Table<R>,
-    mut check: impl FnMut(Id, &'a R) -> Result<()>,
-) -> Result<(), String> {
-    table.ids_after(None).try_for_each(|id| {
-        check(id, &table[id]).map_err(|Problem { field, detail, .. }| match field {
-            Some(field) => format!("{} {id}: `{field}`: {detail}", R::TABLE),
-            None => format!("{} {id}: {detail}", R::TABLE),
-        })
-    })
-}
-
-/// No two records may have the same `key`. Those without one do not count.
-pub fn unique<'a, R: Record + HasKind, K: Hash + Eq>(
-    table: &'a Table<R>,
-    what: &str,
-    key: impl Fn(&'a R) -> Option<K>,
-) -> Result<(), String> {
-    let (mut seen, refusal) = (HashSet::default(), format!("an earlier record has the same {what}"));
-    each(table, |_, record| holds(key(record).is_none_or(|key| seen.insert(key)), &refusal))
 }
 
 /// Jobs, tickets and resources need no queue or pool: they outlast one that is deleted, until tending removes them.
@@ -70,6 +46,16 @@ fn check_references(state: &State) -> Result<(), String> {
     follow(&state.resources, &state.tickets, |resource| resource.ticket().filter(|_| has_pool(resource.pool)))?;
     follow(&state.documents, &state.jobs, |document| document.job())?;
     follow(&state.document_settings, &state.queues, |settings| Some(settings.queue))
+}
+
+/// Queues and mailboxes do not know the nouns that post to them.
+fn check_owners(state: &State) -> Result<(), String> {
+    let is_of = |owner: Option<Owner>, kinds: &[Kind]| owner.is_none_or(|owner| kinds.contains(&owner.kind));
+    let have_jobs = [schedules::Schedule::KIND, pools::Resource::KIND, documents::Document::KIND];
+    each(&state.jobs, |_, job| holds(is_of(job.owner(), &have_jobs), "its owner is of a kind that has no jobs"))?;
+    each(&state.messages, |_, message| {
+        holds(is_of(message.owner, &[schedules::Schedule::KIND]), "its owner is no schedule")
+    })
 }
 
 fn follow<From: Record + HasKind, To: Record + HasKind, Ids: IntoIterator<Item = Id>>(

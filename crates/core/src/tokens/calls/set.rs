@@ -2,13 +2,9 @@
 
 use anteroom_api::tokens::{SetToken, Token};
 
-use super::{
-    Caller,
-    token::{authorize_grants, check_grants, find},
-};
 use crate::{
-    base::{Limits, Look, Op, Ran, Result, Step},
-    state::State,
+    prelude::*,
+    tokens::token::{authorize_grants, check_grants, find},
 };
 
 impl Op for SetToken {

@@ -2,21 +2,15 @@
 
 use anteroom_api::{Code, Id, Problem};
 
-use super::{Draft, Due, Look, Map, Op, Park, Ran, Result, Steady, Step, Topic, deadlines::Alarm};
 use crate::{
+    base::{
+        Caller, Draft, Due, Look, Map, Op, Park, Ran, Result, Steady, Step, Topic, deadlines::Alarm, draft::Reply,
+        topics::WaitId,
+    },
     state::State,
     subject::Subject,
-    tokens::{self, Caller, Credential},
+    tokens::{self, Credential},
 };
-
-/// Names a waiting call. Earlier calls have lower numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct WaitId(u64);
-
-/// Takes a call's outcome once everything that it shows is durable. Dropped uncalled if that commit fails.
-pub trait Reply<A>: FnOnce(Result<Draft<A>>) + Send + 'static {}
-
-impl<A, F: FnOnce(Result<Draft<A>>) + Send + 'static> Reply<A> for F {}
 
 /// A call that has run, and is not yet answered.
 pub struct Open<O: Op, R> {
@@ -88,16 +82,25 @@ impl<O: Op, R: Reply<O::Output>> Parked for Open<O, R> {
 
 struct Waiter {
     call: Box<dyn Parked>,
+    wait: Wait,
+}
+
+/// What has a waiting call look again.
+struct Wait {
     park: Park,
     until: Steady,
     /// The call is woken when its token changes.
     token: Option<Id>,
 }
 
-fn register(id: WaitId, park: &Park, until: Steady, member: bool, step: &mut Step) {
-    park.topics.iter().flatten().for_each(|topic| step.topics.set(topic, id, member));
-    let due = Some(Due::Steady(park.at.map_or(until, |at| at.min(until))));
-    step.deadlines.shift(Alarm::Waiter(id), due.filter(|_| !member), due.filter(|_| member));
+impl Wait {
+    fn register(&self, id: WaitId, member: bool, step: &mut Step) {
+        let Self { park, until, token } = self;
+        let of_token = token.map(token_topic);
+        park.topics.iter().flatten().chain(&of_token).for_each(|topic| step.topics.set(topic, id, member));
+        let due = Some(Due::Steady(park.at.map_or(*until, |at| at.min(*until))));
+        step.deadlines.shift(Alarm::Waiter(id), due.filter(|_| !member), due.filter(|_| member));
+    }
 }
 
 #[derive(Default)]
@@ -139,11 +142,10 @@ impl Waiters {
             Err(problem) => Err(problem),
             Ok(Look::Park(park)) => {
                 self.last_id += 1;
-                let (id, token) = (WaitId(self.last_id), caller.token);
+                let (id, wait) = (WaitId(self.last_id), Wait { park, until, token: caller.token });
                 call.pin(true, state, step);
-                register(id, &park, until, true, step);
-                token.into_iter().for_each(|token| step.topics.set(&token_topic(token), id, true));
-                self.waiting.insert(id, Box::new(Waiter { call: Box::new(call), park, until, token }));
+                wait.register(id, true, step);
+                self.waiting.insert(id, Box::new(Waiter { call: Box::new(call), wait }));
                 return Some(id);
             }
         };
@@ -154,18 +156,18 @@ impl Waiters {
     /// Has a waiting call look again. Returns whether it still waits, for just what it did before.
     pub fn retry(&mut self, id: WaitId, state: &mut State, step: &mut Step) -> bool {
         let Some(mut waiter) = self.waiting.remove(&id) else { return false };
-        let Waiter { call, park: before, until, token } = *waiter;
-        let Some((call, park)) = call.retry(until > step.now() && !self.draining, state, step) else {
-            register(id, &before, until, false, step);
-            token.into_iter().for_each(|token| step.topics.set(&token_topic(token), id, false));
+        let Waiter { call, mut wait } = *waiter;
+        let Some((call, park)) = call.retry(wait.until > step.now() && !self.draining, state, step) else {
+            wait.register(id, false, step);
             return false;
         };
-        let unchanged = park == before;
+        let unchanged = park == wait.park;
         if !unchanged {
-            register(id, &before, until, false, step);
-            register(id, &park, until, true, step);
+            wait.register(id, false, step);
+            wait.park = park;
+            wait.register(id, true, step);
         }
-        *waiter = Waiter { call, park, until, token };
+        *waiter = Waiter { call, wait };
         self.waiting.insert(id, waiter);
         unchanged
     }
@@ -179,10 +181,9 @@ impl Waiters {
 
     /// Forgets a call whose client has gone.
     pub fn abandon(&mut self, id: WaitId, state: &mut State, step: &mut Step) {
-        let Some(Waiter { call, park, until, token }) = self.waiting.remove(&id).map(|waiter| *waiter) else { return };
-        register(id, &park, until, false, step);
-        token.into_iter().for_each(|token| step.topics.set(&token_topic(token), id, false));
-        call.abandon(state, step);
+        let Some(waiter) = self.waiting.remove(&id) else { return };
+        waiter.wait.register(id, false, step);
+        waiter.call.abandon(state, step);
     }
 
     /// Ends all waiting, now and for good. Returns the calls that are to be answered.

@@ -1,17 +1,10 @@
 //! Revoking a token.
 
-use anteroom_api::{
-    Code, Problem,
-    tokens::{Grant, RevokeToken, Token},
-};
+use anteroom_api::tokens::{Grant, RevokeToken, Token};
 
-use super::{
-    Caller,
-    token::{find, lineage, remove},
-};
 use crate::{
-    base::{Look, Op, Ran, Result, Step},
-    state::State,
+    prelude::*,
+    tokens::token::{find, lineage, remove},
 };
 
 impl Op for RevokeToken {

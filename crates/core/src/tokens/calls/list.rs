@@ -5,11 +5,7 @@ use anteroom_api::{
     tokens::{Grant, ListTokens, Token},
 };
 
-use super::{Caller, token::find};
-use crate::{
-    base::{Look, Op, Ran, Result, Step, list::discreet_page},
-    state::State,
-};
+use crate::{base::list::discreet_page, prelude::*, tokens::token::find};
 
 impl Op for ListTokens {
     type Output = Page<Token>;

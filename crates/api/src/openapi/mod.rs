@@ -1,13 +1,16 @@
 //! The OpenAPI document, derived from the calls.
 
+mod by_hand;
+mod plain_schemas;
+
 use std::any::TypeId;
 
 use schemars::{JsonSchema, SchemaGenerator, generate::SchemaSettings, transform::RecursiveTransform};
 use serde_json::{Map, Value, json};
 
 use crate::{
-    AllCalls, Call, CallList, EachCall, Nothing, Problem, Success, documents, monitoring, operator, plain_schemas,
-    pools,
+    AllCalls, Call, Nothing, Success,
+    call::{CallList, EachCall},
 };
 
 /// The OpenAPI 3.1 document of the whole API.
@@ -19,10 +22,7 @@ pub fn openapi() -> Value {
     });
     let mut document = Document { generator: settings.into_generator(), paths: Map::new() };
     AllCalls::each(&mut document);
-    document.paths.insert(pools::CHECK_PATH.to_owned(), pools::describe_check(&mut document.generator));
-    document.paths.insert(monitoring::METRICS_PATH.to_owned(), monitoring::describe_metrics(&mut document.generator));
-    document.paths.extend(operator::describe(&mut document.generator));
-    documents::files::describe(&mut document.paths);
+    by_hand::add(&mut document.paths, &mut document.generator);
     document.generator.definitions_mut().values_mut().for_each(bound_integers);
     json!({
         "openapi": "3.1.0",
@@ -110,11 +110,9 @@ impl Document {
     }
 
     fn responses<C: Call>(&mut self) -> Value {
-        let problem = self.generator.subschema_for::<Problem>();
+        let problem = by_hand::problem(&mut self.generator);
         let answer = self.generator.subschema_for::<C::Answer>();
-        let mut responses = json!({
-            "default": {"description": "Refused", "content": {"application/problem+json": {"schema": problem}}},
-        });
+        let mut responses = json!({"default": {"description": "Refused", "content": problem}});
         let statuses: &[(&str, &str)] = match C::SUCCESS {
             Success::Answers => &[("200", "Done")],
             Success::Creates | Success::Sets => &[("201", "Created"), ("200", "Existed already")],

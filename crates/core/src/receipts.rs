@@ -5,8 +5,11 @@ use minicbor::{Decode, Encode};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{Due, Kind, Ran, Record, Result, Sorted, Steady, Step};
-use crate::{state::State, tokens::Credential, transfer::fit};
+use crate::{
+    base::{Due, Kind, Ran, Record, Result, Sorted, Steady, Step, fit},
+    state::State,
+    tokens::Credential,
+};
 
 const KEPT_FOR: Duration = Duration::minutes(10);
 

@@ -2,11 +2,7 @@
 
 use anteroom_api::tokens::{GetToken, Grant, Token};
 
-use super::{Caller, token::find};
-use crate::{
-    base::{Look, Op, Ran, Result, Step},
-    state::State,
-};
+use crate::{prelude::*, tokens::token::find};
 
 impl Op for GetToken {
     type Output = Token;

@@ -5,15 +5,15 @@ use anteroom_api::{
     tokens::{self as api, Grant, IssueToken, NewToken},
 };
 
-use super::{
-    Token, TokenHash,
-    credential::mint,
-    token::{authorize_grants, check_grants, lineage},
+use crate::{
+    base::Steady,
+    prelude::*,
+    tokens::{
+        Token, TokenHash,
+        credential::mint,
+        token::{MAX_ISSUERS, authorize_grants, check_grants, lineage},
+    },
 };
-use crate::{base::Steady, prelude::*};
-
-/// Every call walks its token's issuers.
-pub const MAX_ISSUERS: usize = 8;
 
 impl Op for IssueToken {
     type Output = Batch<api::Token>;

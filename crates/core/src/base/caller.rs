@@ -7,7 +7,7 @@ use anteroom_api::{
     tokens::{Action, Grant, Noun},
 };
 
-use crate::base::{Result, Steady};
+use super::{Result, Steady};
 
 static EVERY_NAME: Pattern = Pattern::Prefix(String::new());
 static ADMIN: LazyLock<Arc<Rights>> =
