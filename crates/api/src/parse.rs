@@ -1,5 +1,6 @@
 //! Reads bodies and query strings into typed values, or says what is wrong with them.
 
+use percent_encoding::percent_decode_str;
 use serde::de::DeserializeOwned;
 use serde_json::error::Category;
 use serde_path_to_error::Path;
@@ -11,6 +12,9 @@ use crate::{
 
 /// Parameters that every route accepts: two cache busters, and the token.
 const SHARED_PARAMETERS: [&str; 3] = ["t", "_", "token"];
+
+/// What a derived reader says for [`Nothing`](crate::Nothing). The field may well belong in the call's other part.
+const NO_FIELDS: &str = "there are no fields";
 
 /// Reads a whole call: its decoded path parameters in path order, its query string and its body.
 pub fn call<C: Call>(params: &[&str], query_string: &str, bytes: &[u8]) -> Result<C, Problem> {
@@ -38,13 +42,22 @@ pub fn body<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Problem> {
 
 /// Reads a query string, without its `?`.
 pub fn query<T: DeserializeOwned>(text: &str) -> Result<T, Problem> {
+    // The reader would put U+FFFD for bytes that are not UTF-8, and so make different keys the same.
+    let is_mangled = |pair: &&str| pair.contains('%') && percent_decode_str(pair).decode_utf8().is_err();
+    if let Some(pair) = text.split('&').find(is_mangled) {
+        let name = pair.split_once('=').map_or(pair, |(name, _)| name);
+        return Err(Problem::invalid(&shorten(name, 200), "it is not percent-encoded UTF-8"));
+    }
     if let Ok(value) = serde_urlencoded::from_str(text) {
         return Ok(value);
     }
     let own = form_urlencoded::parse(text.as_bytes()).filter(|(name, _)| !SHARED_PARAMETERS.contains(&&**name));
     let own = form_urlencoded::Serializer::new(String::new()).extend_pairs(own).finish();
     serde_path_to_error::deserialize(serde_urlencoded::Deserializer::new(form_urlencoded::parse(own.as_bytes())))
-        .map_err(|error| value_problem(&error.inner().to_string(), Some(error.path())))
+        .map_err(|error| {
+            let message = error.inner().to_string().replace(NO_FIELDS, "this call takes no query parameters");
+            value_problem(&message, Some(error.path()))
+        })
 }
 
 /// The `token` parameter of a query string.
@@ -53,7 +66,7 @@ pub fn token(query: &str) -> Option<String> {
 }
 
 fn json_problem(error: &serde_json::Error, path: Option<&Path>) -> Problem {
-    let message = shorten(&error.to_string(), 2000);
+    let message = shorten(&error.to_string(), 2000).replace(NO_FIELDS, "this call takes no body");
     // The reader counts a number that no float can hold as bad syntax, though it is well-formed JSON.
     if error.classify() == Category::Data || message.starts_with("number out of range") {
         let position = format!(" at line {} column {}", error.line(), error.column());
@@ -100,8 +113,8 @@ fn in_json_terms(message: &str) -> String {
 mod tests {
     use super::*;
     use crate::{
-        Batch, Watch,
-        queues::{NewJob, QueueChanges},
+        Batch, Nothing, Watch,
+        queues::{JobFilter, NewJob, QueueChanges},
     };
 
     fn refusal<T: DeserializeOwned + std::fmt::Debug>(text: &str) -> (Code, String, String) {
@@ -146,6 +159,18 @@ mod tests {
         assert!(body::<Batch<NewJob>>(list(1000).as_bytes()).is_ok());
         assert_eq!(refusal::<Batch<NewJob>>(&list(1001)).0, Code::TooLarge);
         assert_eq!(refusal::<Batch<NewJob>>("{} {}").0, Code::Malformed);
+    }
+
+    #[test]
+    fn a_query_in_another_encoding_is_refused_by_name() {
+        let problem = query::<JobFilter>("group=%E5%BC%A0&key=%B9%D8").unwrap_err();
+        assert_eq!((problem.code, problem.field.as_deref()), (Code::Invalid, Some("key")));
+    }
+
+    #[test]
+    fn a_field_in_the_wrong_part_is_told_which_part_that_is() {
+        assert!(query::<Nothing>("revision=2").unwrap_err().detail.ends_with("takes no query parameters"));
+        assert!(refusal::<Nothing>(r#"{"revision": 2}"#).2.ends_with("takes no body"));
     }
 
     #[test]

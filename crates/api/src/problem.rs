@@ -31,7 +31,7 @@ macro_rules! codes {
 codes! {
     Malformed "malformed" 400 "The request cannot be read";
     Unauthorized "unauthorized" 401 "The token is missing, wrong, expired or revoked";
-    Forbidden "forbidden" 403 "The token lacks a grant";
+    Forbidden "forbidden" 403 "This is not allowed";
     NotFound "not_found" 404 "No such object";
     NoRoute "no_route" 404 "No such route";
     MethodNotAllowed "method_not_allowed" 405 "The route does not take this method";

@@ -1,7 +1,7 @@
 //! `anteroom message`
 
 use anteroom_api::{
-    Batch, Duration, Id, Json, Name, Paging, Tag, Wait, Watch,
+    Batch, Duration, Id, Json, Paging, Tag, Wait, Watch,
     mailboxes::{
         AckMessage, CancelMessage, GetMessage, ListMessages, MailboxName, Message, MessageFilter, MessageState,
         NewMessage, Outcome, SendMessages,
@@ -40,7 +40,7 @@ pub enum Command {
     /// List a mailbox's messages, without delivering any
     #[command(visible_alias = "ls")]
     List {
-        mailbox: Name,
+        mailbox: MailboxName,
         /// queued, delivered, acked, failed, expired, replaced or cancelled
         #[arg(long, value_parser = values::word::<MessageState>)]
         state: Option<MessageState>,

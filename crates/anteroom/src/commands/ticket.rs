@@ -149,8 +149,9 @@ async fn export(cx: &Context<'_>, page: impl Fn(Paging) -> ListTickets) -> Resul
     let mut cursor = None;
     loop {
         let is_first = cursor.is_none();
-        let tickets = cx.client.call(page(Paging { cursor, limit: Some(MAX_BATCH as u32) })).await?;
-        cx.out.answer(&history_csv(&tickets.items, is_first))?;
+        let call = page(Paging { cursor, limit: Some(MAX_BATCH as u32) });
+        let tickets = cx.client.call(call.clone()).await?;
+        cx.out.answer(&history_csv(&tickets.items, is_first, call.query.time_zone.as_ref()))?;
         cursor = tickets.next;
         if cursor.is_none() {
             return Ok(());

@@ -69,7 +69,7 @@ const BOUNDS: &[(&str, u64, u64, &str)] = &[
     (r#"PUT pools/p {"per_user": <N>}"#, 1, 1000, "per_user"),
     (r#"PUT pools/p {"alive_timeout": <N>}"#, 1, CENTURY, "alive_timeout"),
     (r#"PUT pools/p/resources/r0000 {"data": <json>}"#, 0, 4096, "data"),
-    (r#"PUT pools/p/resources/r0000 {"link": "<x>"}"#, 0, 4096, "link"),
+    (r#"PUT pools/p/resources/r0000 {"link": "/<x>"}"#, 0, 4095, "link"),
     (r#"PUT pools/p/resources/r0000 {"labels": {<each "@": "four">}}"#, 0, 4096 / 8, "labels"),
     (r#"PUT pools/p/resources/r0000 {"labels": {"a": "<x>"}}"#, 1, 200, "labels.a"),
 

@@ -125,7 +125,7 @@ pub struct MessageEvent {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct MessageFilter {
-    pub mailbox: Name,
+    pub mailbox: MailboxName,
     pub state: Option<MessageState>,
     /// List the newest first.
     pub newest_first: Option<bool>,

@@ -1,7 +1,10 @@
 //! Tickets as CSV.
 
 use super::Ticket;
-use crate::spreadsheet::{BYTE_ORDER_MARK, text};
+use crate::{
+    TimeZone, Timestamp,
+    spreadsheet::{BYTE_ORDER_MARK, text},
+};
 
 const COLUMNS: [&str; 15] = [
     "id",
@@ -22,7 +25,13 @@ const COLUMNS: [&str; 15] = [
 ];
 
 /// One page of a list of tickets as rows. The first page begins the file, with the field names.
-pub fn history_csv(tickets: &[Ticket], is_first_page: bool) -> Vec<u8> {
+///
+/// With a `zone`, times are as its clocks showed them, in a form that spreadsheets take for a time.
+pub fn history_csv(tickets: &[Ticket], is_first_page: bool, zone: Option<&TimeZone>) -> Vec<u8> {
+    let time = |time: Timestamp| match zone {
+        Some(zone) => zone.0.to_datetime(time.into()).strftime("%F %T").to_string(),
+        None => time.to_string(),
+    };
     let write = || {
         let start = if is_first_page { BYTE_ORDER_MARK } else { "" };
         let mut builder = csv::WriterBuilder::new();
@@ -37,7 +46,7 @@ pub fn history_csv(tickets: &[Ticket], is_first_page: bool) -> Vec<u8> {
                 (ticket.id, text(&ticket.pool), ticket.state),
                 (ticket.user.as_deref().map(text), ticket.key.as_deref().map(text), text(&labels.join(" | "))),
                 (ticket.count, ticket.priority, ticket.ahead, text(&resources.join(" | ")), ticket.fence),
-                (ticket.joined_at, ticket.started_at, ticket.ended_at, ticket.reason),
+                (time(ticket.joined_at), ticket.started_at.map(time), ticket.ended_at.map(time), ticket.reason),
             ))?;
         }
         table.into_inner().map_err(|error| csv::Error::from(error.into_error()))

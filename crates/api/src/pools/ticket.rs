@@ -144,7 +144,7 @@ pub struct TicketFilter {
     pub since: Option<Time>,
     /// Only tickets that joined before this time.
     pub until: Option<Time>,
-    /// For a `since` or `until` without an offset.
+    /// For a `since` or `until` without an offset, and for the times in CSV.
     pub time_zone: Option<TimeZone>,
     /// List the newest first.
     pub newest_first: Option<bool>,

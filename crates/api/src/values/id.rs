@@ -69,7 +69,14 @@ impl FromStr for Id {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        read(text, ID_DIGITS).map(Self).ok_or_else(|| format!("{} is not an id that this server gave", quoted(text)))
+        read(text, ID_DIGITS).map(Self).ok_or_else(|| {
+            // An error may end up in a log, so it repeats no secret.
+            if text.starts_with("ant.") {
+                "this is a whole token, and no id: a token's id is the part between its second and third dot".to_owned()
+            } else {
+                format!("{} is not an id that this server gave", quoted(text))
+            }
+        })
     }
 }
 
@@ -149,6 +156,7 @@ mod tests {
         assert!(lease.job.to_string().parse::<Lease>().is_err());
         assert!("z".repeat(24).parse::<Lease>().is_err());
         assert!("é".repeat(12).parse::<Lease>().is_err());
+        assert!(!"ant.ZGVm.1k42kmm31bq.s3cret".parse::<Id>().unwrap_err().contains("s3cret"));
         let version = Version { stamp: lease.job, derived: 7 };
         assert_eq!(version.to_string().parse(), Ok(version));
     }

@@ -118,7 +118,8 @@ impl FromStr for Time {
         };
         let standard = printed::standardise(text).map_err(|why| refuse(&why))?;
         let pieces = Pieces::parse(&*standard).map_err(|error| refuse(&error))?;
-        let local = pieces.date().to_datetime(pieces.time().ok_or_else(|| refuse(&"it has no time of day"))?);
+        let only_a_day = || format!("{} has no time of day: add one, as in {}T00:00", quoted(text), pieces.date());
+        let local = pieces.date().to_datetime(pieces.time().ok_or_else(only_a_day)?);
         if local.year() < 1 {
             return Err(refuse(&"years start at 0001"));
         }

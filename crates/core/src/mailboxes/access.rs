@@ -21,11 +21,11 @@ pub fn resolve<'a>(mailbox: &'a MailboxName, caller: &'a Caller, action: Action)
     match patterns.next() {
         Some(first @ Pattern::Exact(name)) if patterns.all(|other| other == first) => Ok(name),
         Some(_) => {
-            let detail = format!("this token has `{action}` on several mailboxes, so `me` is unclear: name one");
+            let detail = format!("this token may `{action}` in more than one mailbox, so `me` is unclear: name one");
             Err(Problem::new(Code::AmbiguousMailbox, detail))
         }
         None => {
-            let detail = format!("`me` needs a token with one grant such as `mailboxes/NAME:{action}`; this has none");
+            let detail = format!("this token lacks `{action}`: `me` needs one grant such as `mailboxes/NAME:{action}`");
             Err(Problem::new(Code::NoMailbox, detail))
         }
     }

@@ -19,7 +19,10 @@ pub fn waiting_for(state: &State, id: Id, caller: &Caller, step: &Step) -> Optio
         };
         return Some(WaitingFor::new(WaitCode::ReaderOffline, sentence));
     }
-    if message.state == MessageState::Delivered {
+    let first = state.messages.index().in_state(&message.mailbox, Some(MessageState::Delivered), None).next();
+    // Repeats go out one at a time.
+    let is_behind_repeat = first.is_some_and(|first| first != id && state.messages[first].deliveries > 1);
+    if message.state == MessageState::Delivered && !is_behind_repeat {
         if redelivery_at(message) <= step.now() {
             return Some(WaitingFor::new(WaitCode::Acknowledgement, "The reader has not acknowledged it yet."));
         }
@@ -27,7 +30,7 @@ pub fn waiting_for(state: &State, id: Id, caller: &Caller, step: &Step) -> Optio
         let sentence = format!("It went out {times} without an acknowledgement, so it backs off until {again_at}.");
         return Some(WaitingFor::new(WaitCode::Backoff, sentence).until(again_at));
     }
-    Some(match state.messages.index().in_state(&message.mailbox, Some(MessageState::Delivered), None).next() {
+    Some(match first {
         Some(other) if !may_handle(&state.messages[other], caller) => WaitingFor::new(
             WaitCode::EarlierMessage,
             "It is behind another user's message, which the reader has not acknowledged.",

@@ -7,6 +7,7 @@ use anteroom_api::{
 use minicbor::{Decode, Encode};
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
+use url::Url;
 
 use super::{
     cleanup, life, line,
@@ -186,10 +187,22 @@ pub fn check(changes: &ResourceChanges, limits: &Limits) -> Result<()> {
     }
     changes.data.value().map_or(Ok(()), |data| limits.check_field("data", data))?;
     within_size("link", changes.link.value().map_or(0, String::len), limits.field)?;
-    if changes.link.value().is_some_and(|link| link.chars().any(char::is_control)) {
-        return Err(Problem::invalid("link", "it has a control character, which is not allowed"));
+    changes.link.value().map_or(Ok(()), |link| check_link(link).map_err(|why| Problem::invalid("link", why)))
+}
+
+/// Otherwise the first to learn of a mistake would be a holder.
+fn check_link(link: &str) -> Result<(), &'static str> {
+    let link = link.replace("{pass}", "pass");
+    let is_word = |text: &str| !text.is_empty() && text.chars().all(char::is_alphabetic);
+    if link.chars().any(char::is_control) {
+        Err("it has a control character, which is not allowed")
+    } else if link.split('{').skip(1).any(|rest| rest.split_once('}').is_some_and(|(inside, _)| is_word(inside))) {
+        Err("only `{pass}` is filled in: remove any other word in braces")
+    } else if link.starts_with('/') || Url::parse(&link).is_ok_and(|url| !url.scheme().contains('.')) {
+        Ok(())
+    } else {
+        Err("this is not an address: write it as https://HOST/PATH, or as /PATH")
     }
-    Ok(())
 }
 
 /// Adds a resource or changes it. A hold stays as it is, but an offer may not.

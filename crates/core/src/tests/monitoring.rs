@@ -193,3 +193,13 @@ fn a_job_with_a_time_in_the_past_has_waited_only_since_it_was_put() {
     assert_eq!(json!([sample["mean_wait"], sample["oldest_wait"]]), json!([2.0, 2.0]));
     assert_eq!(concerns(&mut world, "queues"), json!({}));
 }
+
+#[test]
+fn a_search_finds_the_tokens_that_the_caller_could_revoke_by_user_and_by_id() {
+    let mut world = World::new();
+    let (_, gateway) = world.issue(json!({"user": "gw-li", "grants": ["mailboxes/li:read"]}));
+    let (nameless, issuer) = world.issue(json!({"grants": ["tokens:issue"]}));
+    assert_eq!(search(&mut world, "gw-"), ["token gw-li"]);
+    assert_eq!(search(&mut world, &nameless), [format!("token {nameless}")]);
+    assert!([gateway, issuer].into_iter().all(|token| world.acting_as(token, |world| search(world, "gw-")).is_empty()));
+}

@@ -242,3 +242,13 @@ fn only_those_who_could_read_a_job_or_message_are_told_that_they_are_behind_it()
         assert!(!told.to_string().contains(other), "{told}");
     }
 }
+
+#[test]
+fn a_delivered_message_is_behind_an_earlier_one_that_is_being_repeated() {
+    let mut world = World::new();
+    let [_, second] = [(); 2].map(|()| message(&mut world));
+    for (code, words) in [("acknowledgement", "not acknowledged it"), ("earlier_message", "behind message")] {
+        world.get("/v1/mailboxes/m/messages?ack=");
+        waits(&mut world, &second, code, words);
+    }
+}

@@ -3,7 +3,9 @@
 mod calls;
 mod credential;
 pub mod fit;
+mod survey;
 mod token;
 
 pub use credential::{Credential, TokenHash, authenticate};
-pub use token::{Token, is_shown, tend};
+pub use survey::find_by_text;
+pub use token::{Token, tend};

@@ -81,13 +81,19 @@ impl Token {
     }
 }
 
-impl Record for Token {
-    /// Issuer, then token.
-    type Index = Sorted<(Id, Id)>;
+#[derive(Default)]
+pub struct Tokens {
+    by_issuer: Sorted<(Id, Id)>,
+    pub by_user: Sorted<(Tag, Id)>,
+}
 
-    fn file(&self, id: Id, issued: &mut Self::Index, member: bool) {
+impl Record for Token {
+    type Index = Tokens;
+
+    fn file(&self, id: Id, tokens: &mut Tokens, member: bool) {
+        tokens.by_user.set((self.user.clone(), id), member);
         if let Some(issuer) = self.issuer {
-            issued.set((issuer, id), member);
+            tokens.by_issuer.set((issuer, id), member);
         }
     }
 
@@ -108,7 +114,7 @@ impl Record for Token {
     }
 
     fn weight(&self) -> usize {
-        200 + 160 * self.grants.len()
+        220 + 160 * self.grants.len()
     }
 }
 
@@ -126,11 +132,6 @@ pub fn live(state: &State, id: Id) -> Option<&Token> {
 /// The token, if the caller may know of it.
 pub fn find<'a>(state: &'a State, id: Id, caller: &Caller) -> Result<&'a Token> {
     live(state, id).filter(|token| token.is_within(state, caller)).ok_or_else(|| Problem::not_found("token", id))
-}
-
-/// Whether the caller could read this token.
-pub fn is_shown(state: &State, id: Id, caller: &Caller) -> bool {
-    caller.covers(&Grant::IssueTokens) && find(state, id, caller).is_ok()
 }
 
 pub fn check_grants(grants: &[Grant]) -> Result<()> {
@@ -157,7 +158,7 @@ pub fn remove(state: &mut State, id: Id, step: &mut Step) {
 /// Has the token's open requests checked again, and removes the records that a revocation left behind.
 pub fn tend(state: &mut State, id: Id, rung: bool, step: &mut Step) -> Alarms {
     step.wake(Topic::Of(Subject::Token(id)));
-    let has_issued = |state: &State| ids_under(state.tokens.index(), &id, None).next().is_some();
+    let has_issued = |state: &State| ids_under(&state.tokens.index().by_issuer, &id, None).next().is_some();
     if let Some(token) = state.tokens.get(id) {
         let is_orphan = token.issuer.is_some_and(|issuer| state.tokens.get(issuer).is_none());
         let is_needed = !token.retired || has_issued(state);
@@ -166,7 +167,8 @@ pub fn tend(state: &mut State, id: Id, rung: bool, step: &mut Step) -> Alarms {
         }
         remove(state, id, step);
     }
-    let issued: Vec<_> = ids_under(state.tokens.index(), &id, None).take(if rung { STEP_RECORDS } else { 0 }).collect();
+    let issued: Vec<_> =
+        ids_under(&state.tokens.index().by_issuer, &id, None).take(if rung { STEP_RECORDS } else { 0 }).collect();
     issued.into_iter().for_each(|token| remove(state, token, step));
     Alarms::default().and(has_issued(state).then(|| step.soon()))
 }

@@ -32,7 +32,7 @@ pub fn handle(request: &Admitted<'_>) -> Result<Answering, Problem> {
             // A read is answered at once, so without this a fast client would keep the thread to itself.
             tokio::task::yield_now().await;
             call.query.cursor = page.next;
-            let rows = Bytes::from(history_csv(&page.items, is_first));
+            let rows = Bytes::from(history_csv(&page.items, is_first, call.query.time_zone.as_ref()));
             Ok::<_, Problem>(Some((rows, call.query.cursor.is_some().then_some((call, false)))))
         }
     });

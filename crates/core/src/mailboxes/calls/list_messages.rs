@@ -7,7 +7,10 @@ use anteroom_api::{
 
 use crate::{
     base::list::{Direction, discreet_page},
-    mailboxes::{access::may_handle, view},
+    mailboxes::{
+        access::{may_handle, resolve},
+        view,
+    },
     prelude::*,
 };
 
@@ -15,7 +18,7 @@ impl Op for ListMessages {
     type Output = Page<Message>;
 
     fn authorize(&self, _: &State, caller: &Caller) -> Result<()> {
-        caller.require(Noun::Mailboxes, &self.query.mailbox, Action::Send)
+        resolve(&self.query.mailbox, caller, Action::Send).map(drop)
     }
 
     fn look(
@@ -25,8 +28,8 @@ impl Op for ListMessages {
         caller: &Caller,
         step: &mut Step,
     ) -> Result<Look<Page<Message>>> {
-        let (roster, wanted) =
-            (state.messages.index().roster(&self.query.mailbox), self.query.state.map(|state| state as usize));
+        let roster = state.messages.index().roster(resolve(&self.query.mailbox, caller, Action::Send)?);
+        let wanted = self.query.state.map(|state| state as usize);
         let direction = Direction::of(self.query.newest_first);
         Look::answer(discreet_page(
             self.query.cursor.as_ref(),

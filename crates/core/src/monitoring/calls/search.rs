@@ -5,7 +5,7 @@ use std::{fmt, str::FromStr};
 
 use anteroom_api::{
     Name, Page, Pattern, Tag,
-    monitoring::{Found, FoundKind, LineKind, Search},
+    monitoring::{Found, LineKind, Search},
 };
 
 use crate::{
@@ -74,7 +74,6 @@ fn by_index(state: &State, text: &Tag, caller: &Caller) -> Vec<Found> {
     let mut found = Vec::new();
     if let Ok(id) = text.parse() {
         found.extend(LineKind::ALL.into_iter().filter_map(|kind| lines::of(kind).find_id(state, id, caller)));
-        found.extend(tokens::is_shown(state, id, caller).then(|| Found::new(FoundKind::Token, id).record(id, "live")));
     }
     let start = Pattern::Prefix(text.to_string());
     for kind in LineKind::ALL {
@@ -83,5 +82,6 @@ fn by_index(state: &State, text: &Tag, caller: &Caller) -> Vec<Found> {
     }
     found.extend(schedules::find_by_name(state, text, caller));
     found.extend(documents::find_by_text(state, text, caller));
+    found.extend(tokens::find_by_text(state, text, caller));
     found
 }

@@ -65,6 +65,12 @@ impl<'a> Entry<'a> {
         if fitting == *count {
             return Ok(());
         }
+        if resource::all(state, pool).next().is_none() {
+            return Err(Problem::new(
+                Code::Invalid,
+                format!("this could never be served: pool `{name}` has no resources yet"),
+            ));
+        }
         let wanted: Vec<_> = labels.iter().map(|(label, value)| format!("{label}={value}")).collect();
         let such = if wanted.is_empty() { String::new() } else { format!(" with {}", wanted.join(", ")) };
         let field = if fitting == 0 && !wanted.is_empty() { "labels" } else { "count" };

@@ -84,6 +84,10 @@ fn me_is_the_one_mailbox_that_the_token_names_for_the_action() {
     assert_eq!(outcome(&["mailboxes/a:read", "mailboxes/b:read"], read), "ambiguous_mailbox");
     assert_eq!(outcome(&["mailboxes/a*:read"], peek), "ambiguous_mailbox");
     assert_eq!(outcome(&["mailboxes/a:send"], peek), "no_mailbox");
+    let (_, sender) = world.issue(json!({"grants": ["mailboxes/c:send"]}));
+    world.credential = sender;
+    world.ok(send, Value::Null);
+    assert_eq!(each(&world.get("/v1/messages?mailbox=me")["items"], "mailbox"), json!(["c"]));
 }
 
 #[test]

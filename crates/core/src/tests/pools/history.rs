@@ -42,3 +42,12 @@ fn each_change_of_state_is_an_event_without_the_pass() {
     assert_eq!(events[2]["data"], ended);
     assert!(!events.to_string().contains("pass"));
 }
+
+#[test]
+fn the_history_as_csv_follows_the_clocks_of_the_zone_that_is_asked_for() {
+    let mut world = lab(&["scope"], json!({}));
+    let [ada] = world.arrive(["ada"]);
+    let ticket = serde_json::from_str(&world.ticket(&ada).to_string()).unwrap();
+    let row = anteroom_api::pools::history_csv(&[ticket], false, "Asia/Shanghai".parse().ok().as_ref());
+    assert!(row.ends_with(b",2027-01-01 08:00:00,2027-01-01 08:00:00,,\r\n"));
+}

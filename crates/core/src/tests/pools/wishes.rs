@@ -73,6 +73,8 @@ fn what_can_never_be_served_is_refused_with_the_cause() {
         (join, json!({"count": 0}), "count", "out of range"),
         (set, json!({"resources": [{"name": "a"}, {"name": "a"}]}), "resources[1].name", "`a` is listed twice"),
         (set, json!({"resources": [{"name": "a", "labels": {"name": "b"}}]}), "resources[0].labels.name", "own name"),
+        (set, json!({"resources": [{"name": "a", "link": "lab.edu:80/a"}]}), "resources[0].link", "https://HOST"),
+        (set, json!({"resources": [{"name": "a", "link": "/a?p={PASS}"}]}), "resources[0].link", "only `{pass}`"),
         (set, json!({"resources": [{"name": "a", "enabled": true}]}), "resources[0].enabled", "cannot enable"),
     ] {
         let problem = world.request(line, body).unwrap_err();
