@@ -22,6 +22,9 @@ use crate::{
 /// Where a server listens unless it is told otherwise.
 pub const DEFAULT_URL: &str = "http://127.0.0.1:7117";
 
+/// A `wait` for calls that are made again and again: below the minute after which many proxies cut a silent request.
+pub const LONG_POLL: api::Duration = api::Duration::secs(25);
+
 /// The server remembers a key for 10 minutes. A repeat after that would create everything again.
 const KEY_LIFE: Duration = Duration::from_secs(9 * 60);
 
@@ -39,10 +42,13 @@ pub struct Client {
 /// A request for [`Client::raw`].
 #[derive(Clone, Debug, Default)]
 pub struct RawRequest {
+    /// GET by default.
     pub method: Method,
     /// The path and query, such as `/v1/queues?limit=10`.
     pub target: String,
+    /// JSON text.
     pub body: Option<Vec<u8>>,
+    /// Makes a creating POST safe to repeat.
     pub idempotency_key: Option<String>,
 }
 
@@ -117,15 +123,10 @@ impl Client {
         self.call_ref(&call, None).await
     }
 
-    /// Makes a creating call under the caller's own key, which still counts if the caller itself starts over.
-    pub async fn call_with_key<C: Call>(&self, call: C, idempotency_key: &str) -> Result<C::Answer, Error> {
-        self.call_ref(&call, Some(idempotency_key)).await
-    }
-
-    /// Makes a call that the caller wants to keep, under `idempotency_key` if one is given.
+    /// Makes a call that the caller keeps. A key of the caller's own still counts if the caller itself starts over.
     pub async fn call_ref<C: Call>(&self, call: &C, idempotency_key: Option<&str>) -> Result<C::Answer, Error> {
         let effect = Effect::of(call);
-        read_answer(&self.send(self.request_for(call, idempotency_key)?, effect).await?, effect, self.url())
+        self.read_answer(&self.send(self.request_for(call, idempotency_key)?, effect).await?, effect)
     }
 
     /// Makes a call without adding its state to the size of the caller's future, which gathered calls would pay for.
@@ -134,12 +135,13 @@ impl Client {
     }
 
     pub(crate) fn request_for<C: Call>(&self, call: &C, idempotency_key: Option<&str>) -> Result<Request, Error> {
-        let fresh_key = || (C::SUCCESS == Success::Creates).then(|| format!("{:032x}", rand::random::<u128>()));
         self.prepare(RawRequest {
             method: C::METHOD,
             target: call.target(),
             body: call.body().map(|body| serde_json::to_vec(body).expect("bodies are plain JSON")),
-            idempotency_key: idempotency_key.map(str::to_owned).or_else(fresh_key),
+            idempotency_key: idempotency_key
+                .map(str::to_owned)
+                .or_else(|| (C::SUCCESS == Success::Creates).then(fresh_key)),
         })
     }
 
@@ -198,7 +200,29 @@ impl Client {
 
     /// One try.
     pub(crate) async fn exchange(&self, request: &Request) -> Result<Vec<u8>, Error> {
-        transport::exchange(&self.http, &self.nodes, request.try_clone().expect("bodies are held in memory")).await
+        let url = self.url();
+        let answer =
+            transport::exchange(&self.http, &self.nodes, request.try_clone().expect("bodies are held in memory"));
+        if self.nodes.urls.len() == 1 {
+            return answer.await;
+        }
+        // The others take over from a frozen node within seconds, so its silence is not waited out.
+        let wait = request.timeout().map_or(Duration::ZERO, |whole| whole.saturating_sub(self.timeout));
+        let patience = (self.timeout / 10).max(Duration::from_secs(1));
+        tokio::select! {
+            biased;
+            answer = answer => answer,
+            error = Box::pin(transport::until_frozen(&self.http, url, wait, patience)) => Err(error),
+        }
+    }
+
+    pub(crate) fn read_answer<T: DeserializeOwned>(&self, body: &[u8], effect: Effect) -> Result<T, Error> {
+        // Checking the whole text at once is faster than the parser's check of each string.
+        let text = str::from_utf8(body).map_err(|error| error.to_string());
+        text.and_then(|text| serde_json::from_str(text).map_err(|error| error.to_string())).map_err(|error| {
+            let why = format!("the answer of {} cannot be read: {error}", self.url());
+            if effect == Effect::Reads { Error::Protocol(why) } else { Error::OutcomeUnknown(why) }
+        })
     }
 
     /// Makes attempts for as long as that is safe and wanted.
@@ -250,11 +274,6 @@ impl Client {
     }
 }
 
-pub(crate) fn read_answer<T: DeserializeOwned>(body: &[u8], effect: Effect, server: &str) -> Result<T, Error> {
-    // Checking the whole text at once is faster than the parser's check of each string.
-    let text = str::from_utf8(body).map_err(|error| error.to_string());
-    text.and_then(|text| serde_json::from_str(text).map_err(|error| error.to_string())).map_err(|error| {
-        let why = format!("the answer of {server} cannot be read: {error}");
-        if effect == Effect::Reads { Error::Protocol(why) } else { Error::OutcomeUnknown(why) }
-    })
+pub(crate) fn fresh_key() -> String {
+    format!("{:032x}", rand::random::<u128>())
 }

@@ -1,6 +1,6 @@
-//! Uploading and downloading files, in constant memory and for as long as they keep moving.
+//! The calls on documents. An upload takes constant memory, and lasts for as long as it keeps moving.
 
-use std::{fs::File, io, os::unix::fs::FileExt, path::Path, sync::Arc, time::Duration};
+use std::{fs::File, io, os::unix::fs::FileExt, path::Path, sync::Arc};
 
 use anteroom_api::{
     self as api, Call, Id, Problem, Watch,
@@ -8,12 +8,17 @@ use anteroom_api::{
 };
 use futures_util::{Stream, stream};
 use reqwest::{
-    Body, Response,
+    Body,
     header::{CONTENT_LENGTH, CONTENT_TYPE, HeaderValue},
 };
 use tokio::{sync::Notify, task::spawn_blocking, time::timeout};
 
-use crate::{Client, Error, RawRequest, retry::Effect, shortcuts::LONG_POLL, transport};
+use crate::{
+    Client, Download, Error, LONG_POLL, RawRequest,
+    client::fresh_key,
+    retry::Effect,
+    transport::{self, silent},
+};
 
 const CHUNK_BYTES: u64 = 256 << 10;
 
@@ -38,7 +43,7 @@ impl Client {
             method: UploadDocument::METHOD,
             target: UploadDocument { query: upload }.target(),
             body: None,
-            idempotency_key: Some(format!("{:032x}", rand::random::<u128>())),
+            idempotency_key: Some(fresh_key()),
         })?;
         *request.timeout_mut() = None;
         request.headers_mut().insert(CONTENT_LENGTH, size.into());
@@ -61,27 +66,12 @@ impl Client {
                 }
             }
         };
-        let answer = self.persist(true, Effect::Repeatable, attempt).await?;
-        serde_json::from_slice(&answer)
-            .map_err(|error| Error::OutcomeUnknown(format!("the answer of {} cannot be read: {error}", self.url())))
+        self.read_answer(&self.persist(true, Effect::Repeatable, attempt).await?, Effect::Repeatable)
     }
 
     /// Begins to read a document's original, PDF, text or page: one of the calls in [`api::documents::files`].
     pub async fn download<C: Call<Answer = FileBytes>>(&self, call: C) -> Result<Download, Error> {
         self.download_from(call.target()).await
-    }
-
-    pub(crate) async fn download_from(&self, target: String) -> Result<Download, Error> {
-        let mut request = self.prepare(RawRequest { target, ..RawRequest::default() })?;
-        *request.timeout_mut() = None;
-        // The server may have to draw a page first, for which it allows itself 30 s.
-        let patience = self.patience().saturating_add(Duration::from_secs(30));
-        let attempt = || async {
-            let opening = transport::open(self.http(), self.nodes(), request.try_clone().expect("it has no body"));
-            timeout(patience, opening).await.unwrap_or_else(|_| Err(Error::Unreachable(silent(self.url(), patience))))
-        };
-        let response = self.persist(false, Effect::Reads, attempt).await?;
-        Ok(Download { size: response.content_length(), response, client: self.clone() })
     }
 
     /// Waits until a document is ready or has failed, however long that takes.
@@ -93,39 +83,6 @@ impl Client {
             }
         }
     }
-}
-
-/// A file that is coming in.
-pub struct Download {
-    /// In bytes.
-    pub size: Option<u64>,
-    response: Response,
-    client: Client,
-}
-
-impl Download {
-    /// The next bytes, or `None` once all have come.
-    pub async fn chunk(&mut self) -> Result<Option<Vec<u8>>, Error> {
-        let (url, patience) = (self.client.url(), self.client.patience());
-        match timeout(patience, self.response.chunk()).await {
-            Ok(Ok(chunk)) => Ok(chunk.map(Vec::from)),
-            Ok(Err(_)) => Err(Error::Unreachable(format!("the download from {url} broke off"))),
-            Err(_) => Err(Error::Unreachable(silent(url, patience))),
-        }
-    }
-
-    /// All of it, in memory.
-    pub async fn bytes(mut self) -> Result<Vec<u8>, Error> {
-        let mut bytes = Vec::new();
-        while let Some(chunk) = self.chunk().await? {
-            bytes.extend(chunk);
-        }
-        Ok(bytes)
-    }
-}
-
-fn silent(url: &str, patience: Duration) -> String {
-    format!("nothing moved to or from {url} for {} s", patience.as_secs())
 }
 
 fn open(path: &Path) -> io::Result<(Arc<File>, u64)> {

@@ -12,7 +12,12 @@ pub enum Error {
     Refused(Problem),
     /// The server is full or overloaded for now.
     #[error("{problem}")]
-    Busy { problem: Problem, retry_after: Option<Duration> },
+    Busy {
+        /// Its reason.
+        problem: Problem,
+        /// The pause that it asked for.
+        retry_after: Option<Duration>,
+    },
     /// No answer came.
     #[error("{0}")]
     Unreachable(String),
@@ -33,6 +38,7 @@ impl Error {
         }
     }
 
+    /// The code of the server's reason, if it gave one.
     pub fn code(&self) -> Option<Code> {
         self.problem().map(|problem| problem.code)
     }
@@ -51,14 +57,19 @@ impl Error {
 /// Why a client could not be made.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum ConfigError {
+    /// The URL is not a plain HTTP or HTTPS one.
     #[error("the server's URL {0}: write it as http://HOST:PORT or https://HOST")]
     Url(String),
+    /// The token cannot go in a header.
     #[error("the token is empty, or has characters that no token has")]
     Token,
+    /// [`Client::from_env`](crate::Client::from_env) found no token.
     #[error("ANTEROOM_TOKEN is not set")]
     NoToken,
+    /// The namespace's name is not valid, or cannot go in a header.
     #[error("the namespace cannot be used: {0}")]
     Namespace(String),
+    /// TLS cannot be set up, as when the system's certificates cannot be read.
     #[error("cannot set up TLS: {0}")]
     Tls(String),
 }

@@ -17,8 +17,11 @@
 //! # }
 //! ```
 
+#![warn(missing_docs)]
+
 mod client;
 mod documents;
+mod download;
 mod error;
 mod gather;
 mod nodes;
@@ -31,8 +34,8 @@ mod transport;
 mod worker;
 
 pub use anteroom_api as api;
-pub use client::{Client, DEFAULT_URL, RawRequest};
-pub use documents::Download;
+pub use client::{Client, DEFAULT_URL, LONG_POLL, RawRequest};
+pub use download::Download;
 pub use error::{ConfigError, Error};
 pub use reader::Reader;
 pub use reqwest::Method;

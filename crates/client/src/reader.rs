@@ -10,7 +10,7 @@ use anteroom_api::{
     },
 };
 
-use crate::{Client, Error, retry::Backoff, shortcuts::LONG_POLL};
+use crate::{Client, Error, LONG_POLL, retry::Backoff};
 
 /// Gives a mailbox's messages in order, through long polls. While the server is away it keeps trying, with jitter.
 ///
@@ -29,12 +29,15 @@ pub struct Reader {
     gaps: u64,
 }
 
-impl Reader {
-    pub(crate) fn new(client: Client, mailbox: MailboxName) -> Self {
-        let (unread, unanswered) = Default::default();
-        Self { client, mailbox, max: None, is_onlooker: false, cursor: None, unread, unanswered, gaps: 0 }
+impl Client {
+    /// A reader of `mailbox`. Nothing is sent until it is asked for a message.
+    pub fn reader(&self, mailbox: impl Into<MailboxName>) -> Reader {
+        let (client, mailbox, (unread, unanswered)) = (self.clone(), mailbox.into(), Default::default());
+        Reader { client, mailbox, max: None, is_onlooker: false, cursor: None, unread, unanswered, gaps: 0 }
     }
+}
 
+impl Reader {
     /// How many messages one poll may bring: by default 100. With 1, a message that expires or is replaced while the
     /// one before it is dealt with never arrives.
     pub fn max(self, max: u32) -> Self {

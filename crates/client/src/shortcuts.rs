@@ -1,15 +1,11 @@
 //! The commonest calls, in few words.
 
 use anteroom_api::{
-    Batch, Duration, Id, Name, Wait, Watch,
-    mailboxes::MailboxName,
+    Batch, Id, Name, Wait, Watch,
     queues::{GetJob, Job, NewJob, PutJobs},
 };
 
-use crate::{Client, Error, Reader, Worker};
-
-/// Below the minute after which many proxies cut a silent request.
-pub(crate) const LONG_POLL: Duration = Duration::secs(25);
+use crate::{Client, Error, LONG_POLL};
 
 impl Client {
     /// Puts up to 1,000 jobs, wholly or not at all.
@@ -30,15 +26,5 @@ impl Client {
                 return Ok(job);
             }
         }
-    }
-
-    /// A reader of `mailbox`. Nothing is sent until it is asked for a message.
-    pub fn reader(&self, mailbox: impl Into<MailboxName>) -> Reader {
-        Reader::new(self.clone(), mailbox.into())
-    }
-
-    /// A worker for `queue`, to be set up and then run.
-    pub fn worker(&self, queue: Name) -> Worker {
-        Worker::new(self.clone(), queue)
     }
 }

@@ -6,7 +6,7 @@ use anteroom_api::operator::{EXPORT_PATH, IMPORT_PATH, Imported};
 use futures_util::Stream;
 use reqwest::{Body, Method};
 
-use crate::{Client, Download, Error, RawRequest, transport};
+use crate::{Client, Download, Error, RawRequest, retry::Effect, transport};
 
 impl Client {
     /// Begins to read the whole namespace as of this moment, as JSON Lines.
@@ -22,7 +22,6 @@ impl Client {
         let raw = RawRequest { method: Method::POST, target: IMPORT_PATH.to_owned(), ..RawRequest::default() };
         let mut request = self.prepare(raw)?;
         (*request.timeout_mut(), *request.body_mut()) = (None, Some(Body::wrap_stream(chunks)));
-        serde_json::from_slice(&transport::exchange(self.http(), self.nodes(), request).await?)
-            .map_err(|error| Error::OutcomeUnknown(format!("the answer of {} cannot be read: {error}", self.url())))
+        self.read_answer(&transport::exchange(self.http(), self.nodes(), request).await?, Effect::Once)
     }
 }

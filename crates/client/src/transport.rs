@@ -4,6 +4,7 @@ use std::{error::Error as _, io, path::PathBuf, time::Duration};
 
 use anteroom_api::{Code, Problem, nodes::STOPPING_HEADER};
 use reqwest::{Request, Response, StatusCode, header};
+use tokio::time::{sleep, timeout};
 use url::{Host, Url};
 
 use crate::{ConfigError, Error, nodes::Nodes, pin};
@@ -48,6 +49,17 @@ pub(crate) fn connector(url: &Url, pinned: Option<PathBuf>) -> Result<reqwest::C
 pub(crate) async fn exchange(http: &reqwest::Client, nodes: &Nodes, request: Request) -> Result<Vec<u8>, Error> {
     let body = open(http, nodes, request).await?.bytes().await;
     body.map(Vec::from).map_err(|error| broken(nodes.current(), &error))
+}
+
+/// Asks a node whether it is alive, each `patience` from the end of `wait` on. Returns once that goes unanswered.
+pub(crate) async fn until_frozen(http: &reqwest::Client, server: &str, wait: Duration, patience: Duration) -> Error {
+    sleep(wait).await;
+    loop {
+        sleep(patience).await;
+        if timeout(patience, http.get(format!("{server}/healthz")).send()).await.is_err() {
+            return Error::OutcomeUnknown(format!("no answer from {server}, nor to a check of its health"));
+        }
+    }
 }
 
 fn broken(server: &str, error: &reqwest::Error) -> Error {
@@ -112,4 +124,8 @@ fn is_tls_refusal(error: &reqwest::Error) -> bool {
         None => cause.source(),
     });
     causes.any(|cause| cause.is::<rustls::Error>())
+}
+
+pub(crate) fn silent(url: &str, patience: Duration) -> String {
+    format!("nothing moved to or from {url} for {} s", patience.as_secs())
 }

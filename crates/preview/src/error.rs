@@ -4,6 +4,7 @@ use std::io;
 
 use serde::{Deserialize, Serialize};
 
+/// Why a conversion, or the reading of a page, failed.
 #[derive(Clone, Debug, Deserialize, Serialize, thiserror::Error)]
 #[error("{detail}")]
 pub struct Error {
@@ -12,6 +13,7 @@ pub struct Error {
     pub detail: String,
 }
 
+/// The sorts of failure, which decide a document's error code and whether it is tried again.
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
 pub enum ErrorKind {
     Unsupported,

@@ -21,6 +21,7 @@ pub struct MissingFont {
     pub package: &'static str,
 }
 
+/// What this machine lacks.
 pub fn missing_fonts() -> Vec<MissingFont> {
     missing_from(&installed())
 }

@@ -19,6 +19,6 @@ pub use child::run_child;
 pub use error::{Error, ErrorKind};
 pub use fonts::{MissingFont, missing_fonts};
 pub use options::Options;
-pub use page::{MAX_PIXELS, MAX_SIDE, PAGE_CONTENT_TYPE, PAGE_EXTENSION, PageSize, PageText, Run};
+pub use page::{MAX_PIXELS, MAX_SIDE, PageSize, PageText, TextRun};
 pub use previews::{Converted, Previews, Request, Turn};
 pub use wire::{CHILD_COMMAND, Reach};

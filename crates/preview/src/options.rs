@@ -9,6 +9,7 @@ pub(crate) const NO_OFFICE: &str = "LibreOffice is not installed on the server. 
     apt-get install libreoffice-writer libreoffice-calc libreoffice-impress), or name its folder with --libreoffice, \
     and start the server again.";
 
+/// How [`Previews`](crate::Previews) runs its children.
 #[derive(Clone, Debug)]
 pub struct Options {
     /// A folder for temporary files, which nothing else may use: it is emptied at the start and removed at the end.
@@ -30,6 +31,7 @@ pub struct Options {
 }
 
 impl Options {
+    /// The defaults for this machine.
     pub fn new(scratch: PathBuf) -> Self {
         // This name still leads to the running binary after an upgrade has replaced the file.
         let running = Path::new("/proc/self/exe");

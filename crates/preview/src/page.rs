@@ -2,8 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-pub const PAGE_CONTENT_TYPE: &str = "image/jpeg";
-pub const PAGE_EXTENSION: &str = "jpg";
 /// The most pixels in the image of a page. Phones refuse to show much more.
 pub const MAX_PIXELS: u32 = 16_000_000;
 /// The longest side of the image of a page.
@@ -26,16 +24,17 @@ impl PageSize {
     }
 }
 
+/// The text of a page, with its size in points.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct PageText {
     pub width: f32,
     pub height: f32,
-    pub runs: Vec<Run>,
+    pub runs: Vec<TextRun>,
 }
 
 /// Text on one baseline. Lengths are points from the top left of the page.
 #[derive(Clone, Debug, Deserialize, Serialize)]
-pub struct Run {
+pub struct TextRun {
     /// Ends with the space or line break that follows it, so that the runs together are the page's text.
     pub text: String,
     pub x: f32,

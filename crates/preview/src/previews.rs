@@ -50,8 +50,10 @@ pub struct Turn {
     _permit: OwnedSemaphorePermit,
 }
 
+/// One file to convert.
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
+    /// A converter that has served one namespace never serves another.
     pub namespace: &'a str,
     pub input: &'a Path,
     /// The content decides the format. The name only settles whether plain text is a table.
@@ -61,6 +63,7 @@ pub struct Request<'a> {
     pub limit: Duration,
 }
 
+/// A file's preview.
 #[derive(Debug)]
 pub struct Converted {
     /// In the scratch folder, and not synced. It opens without a password.
@@ -92,17 +95,9 @@ impl Previews {
         Ok(Self(Arc::new(Shared { options, office, no_sandbox, converters, readers, whole_texts: Semaphore::new(1) })))
     }
 
-    pub fn converters(&self) -> usize {
-        self.0.options.converters
-    }
-
-    pub fn has_office(&self) -> bool {
-        self.0.office.is_some()
-    }
-
     /// Why some files cannot be converted here, and how to mend that.
     pub fn obstacle(&self) -> Option<String> {
-        self.0.no_sandbox.clone().or_else(|| (!self.has_office()).then(|| NO_OFFICE.to_owned()))
+        self.0.no_sandbox.clone().or_else(|| self.0.office.is_none().then(|| NO_OFFICE.to_owned()))
     }
 
     /// Waits for a free converter. The first to ask is served first.
@@ -110,7 +105,7 @@ impl Previews {
         Turn { previews: self.clone(), _permit: self.0.converters.turn().await }
     }
 
-    /// The image of a page, counted from 1, at the size that [`PageSize::pixels`] gives.
+    /// The JPEG image of a page, counted from 1, at the size that [`PageSize::pixels`] gives.
     ///
     /// The parsed PDF is kept for the next call, so a path must never come to hold another one.
     pub async fn draw(&self, namespace: &str, pdf: &Path, page: u32, width: u32) -> Result<Vec<u8>, Error> {

@@ -14,7 +14,7 @@ use anteroom_api::{
 use tokio::sync::oneshot;
 
 use super::{Lanes, abandoned};
-use crate::{Client, Error, client::read_answer, retry::Effect};
+use crate::{Client, Error, retry::Effect};
 
 /// Past this a larger request saves nothing. It is well within the defaults of the server and of common proxies.
 const BATCH_BYTES: usize = 256 * 1024;
@@ -153,7 +153,7 @@ impl Client {
             Error::Refused(problem) => Error::OutcomeUnknown(problem.detail),
             error => error,
         })?;
-        body.map(|body| read_answer(&body, Effect::Repeatable, self.url())).transpose()
+        body.map(|body| self.read_answer(&body, Effect::Repeatable)).transpose()
     }
 }
 

@@ -7,7 +7,7 @@ use anteroom_api::{
 use tokio::{runtime::Handle, sync::oneshot};
 
 use super::abandoned;
-use crate::{Client, Error, client::read_answer, retry::Effect};
+use crate::{Client, Error, retry::Effect};
 
 type Claimer = oneshot::Sender<Result<Option<Handed>, Error>>;
 type Completer = oneshot::Sender<Completed>;
@@ -90,7 +90,7 @@ impl Client {
             if is_wanted { self.exchange(&request).await.map(Some) } else { Ok(None) }
         };
         let body = self.persist(false, effect, attempt).await?;
-        body.map_or_else(|| Ok(Claimed::default()), |body| read_answer(&body, effect, self.url()))
+        body.map_or_else(|| Ok(Claimed::default()), |body| self.read_answer(&body, effect))
     }
 
     async fn exchange_jobs(&self, queue: &Name, entries: Vec<Entry>) {

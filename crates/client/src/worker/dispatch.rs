@@ -19,7 +19,7 @@ use super::{
     Ending, Report, Summary, Worker,
     attempt::{Attempt, Finished, Start},
 };
-use crate::{Error, retry::Backoff, shortcuts::LONG_POLL};
+use crate::{Error, LONG_POLL, retry::Backoff};
 
 /// A job handed to a poll just as it is dropped is stuck for a lease period, so an answer on its way may still land.
 const POLL_GRACE: Duration = Duration::from_millis(200);

@@ -28,10 +28,11 @@ pub struct Worker {
     on_report: Box<dyn Fn(&Report) + Send + Sync>,
 }
 
-impl Worker {
-    pub(crate) fn new(client: Client, queue: Name) -> Self {
-        Self {
-            client: client.retry_for(Duration::ZERO),
+impl Client {
+    /// A worker for `queue`, to be set up and then run.
+    pub fn worker(&self, queue: Name) -> Worker {
+        Worker {
+            client: self.clone().retry_for(Duration::ZERO),
             queue,
             concurrency: 1,
             lease: Duration::from_secs(30),
@@ -41,7 +42,9 @@ impl Worker {
             on_report: Box::new(log),
         }
     }
+}
 
+impl Worker {
     /// How many jobs run at once: by default 1. Jobs are claimed only for free slots, so this bounds batches too.
     ///
     /// # Panics
@@ -114,24 +117,34 @@ impl Stopper {
 /// How one attempt went, once the server has been told.
 #[derive(Clone, Debug)]
 pub struct Report {
+    /// The job.
     pub id: Id,
+    /// 1 the first time.
     pub attempt: u16,
     /// How long the handler ran.
     pub took: Duration,
+    /// What became of the job.
     pub ending: Ending,
 }
 
+/// How an attempt ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Ending {
+    /// The job is completed.
     Done {
+        /// What the handler gave to [`Done::with`].
         result: Option<Json>,
     },
     /// The job is tried again, unless it is `dead`.
     Failed {
+        /// As the job keeps it.
         error: String,
+        /// Whether that was its last attempt.
         dead: bool,
     },
+    /// The handler was stopped at the job's timeout.
     TimedOut,
+    /// The handler was stopped because the job was cancelled.
     Cancelled,
     /// The lease no longer held the job, or the server could not be told in time. The job may run again.
     Lost,
@@ -142,6 +155,7 @@ pub enum Ending {
 /// Counts of attempts, by how they ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 pub struct Summary {
+    /// Completed.
     pub done: u64,
     /// Failed or timed out.
     pub failed: u64,

@@ -13,19 +13,25 @@ use tokio::sync::watch;
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Task<P> {
+    /// The job's payload, read as a `P`.
     pub payload: P,
     /// The same on every attempt, so it can key the job's side effects.
     pub id: Id,
     /// 1 the first time.
     pub attempt: u16,
+    /// For calls about this attempt that the worker does not make itself.
     pub lease: Lease,
-    /// On the server's clock.
+    /// When the handler is stopped, on the server's clock.
     pub timeout_at: Timestamp,
+    /// The group with which the job shares worker time.
     pub group: Option<Tag>,
+    /// The key under which the job waited.
     pub key: Option<Tag>,
+    /// No other job with this order key runs meanwhile.
     pub order_key: Option<Tag>,
     /// What put the job, if not a caller.
     pub source: Option<Json>,
+    /// Where the handler reports how far it has come.
     pub progress: Progress,
 }
 
@@ -86,6 +92,7 @@ impl Failed {
     /// Keeps a failure from being refused for its size.
     const MAX_ERROR_BYTES: usize = 4096;
 
+    /// A failure with this text as the attempt's error, cut at 4 KiB.
     pub fn new(error: impl Display) -> Self {
         let mut error = error.to_string();
         error.truncate(error.floor_char_boundary(Self::MAX_ERROR_BYTES));

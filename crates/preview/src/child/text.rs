@@ -12,7 +12,7 @@ use hayro::{
 use unicode_width::UnicodeWidthChar;
 
 use super::pdf;
-use crate::{PageSize, PageText, Run};
+use crate::{PageSize, PageText, TextRun};
 
 /// The size of a font in the units of its glyphs.
 pub const EM: f64 = 1000.0;
@@ -131,10 +131,10 @@ impl Span {
         self.text.push('\n');
     }
 
-    fn into_run(self) -> Run {
+    fn into_run(self) -> TextRun {
         let corner = self.start + Vec2::new(self.direction.y, -self.direction.x) * ASCENT * self.size;
         let short = |length: f64| ((length * 100.0).round() / 100.0) as f32;
-        Run {
+        TextRun {
             text: self.text,
             x: short(corner.x),
             y: short(corner.y),

@@ -1,6 +1,9 @@
 //! The Rust client's calls and retries.
 
-use std::time::{Duration, Instant};
+use std::{
+    io::BufRead,
+    time::{Duration, Instant},
+};
 
 use anteroom_client::{
     Client, Error,
@@ -80,6 +83,21 @@ async fn the_timeout_allows_for_the_wait() {
     let hasty = rig.client().timeout(Duration::from_secs(2)).retry_for(Duration::ZERO);
     let query = Watch { wait: Some(api::Duration::secs(3)), after: None };
     assert_eq!(hasty.call(GetJob { id, query }).await.unwrap().state, JobState::Ready);
+}
+
+#[tokio::test]
+async fn a_call_leaves_a_frozen_node_once_a_check_of_its_health_goes_unanswered() {
+    let rig = Rig::new();
+    let frozen = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let urls = format!("http://{},{}", frozen.local_addr().unwrap(), rig.server.url());
+    let mut clients = std::iter::repeat_with(|| Client::new(&urls, &rig.server.admin_token()).unwrap());
+    let client = clients.find(|client| client.url() != rig.server.url()).unwrap().timeout(Duration::from_secs(10));
+    client.put(&q(), Json::default()).await.unwrap();
+    assert_eq!(rig.count("ready"), 1);
+    frozen.set_nonblocking(true).unwrap();
+    let asked = frozen.incoming().map_while(Result::ok).map(|request| std::io::BufReader::new(request).lines().next());
+    let asked: Vec<_> = asked.map(|line| line.unwrap().unwrap()).collect();
+    assert_eq!(asked, ["POST /v1/queues/q/jobs HTTP/1.1", "GET /healthz HTTP/1.1"]);
 }
 
 #[tokio::test(flavor = "multi_thread")]
