@@ -71,7 +71,7 @@ def start_nginx(stack: ExitStack, folder: Path, values: dict[str, object]) -> No
 
 
 def invite(api: Api, roster: Path, url: str, links: Path) -> list[dict[str, str]]:
-    command = [BINARY, "pool", "invite", "lab", str(roster), "--base-url", url, "--expires-in", "7d"]
+    command = [BINARY, "pool", "invite", "lab", str(roster), "--public-url", url, "--expires-in", "7d"]
     environment = {**os.environ, "ANTEROOM_URL": api.url, "ANTEROOM_TOKEN": api.token}
     invited = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=False)
     if invited.returncode != 0:

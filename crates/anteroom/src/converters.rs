@@ -6,7 +6,10 @@ use anteroom_preview::Options;
 use bytesize::ByteSize;
 use clap::{builder::BoolishValueParser, value_parser};
 
-use crate::{serve::size_within, serve_documents::DOCUMENTS};
+use crate::values::size_within;
+
+/// The heading in `--help`.
+pub const DOCUMENTS: &str = "Documents";
 
 #[derive(clap::Args)]
 pub struct ConverterFlags {

@@ -13,10 +13,11 @@ use tokio::{
 
 use crate::process_group::Group;
 
-/// Reads a process group's id, and kills that group and its own when its input ends. That happens however this
-/// process dies, even by the SIGKILL with which CI systems cancel a job.
-const WATCHER: &str =
-    r#"trap '' HUP INT TERM; read -r group && { read -r _; kill -s KILL -- "-$group"; }; kill -s KILL 0"#;
+/// Reads process groups' ids, and kills the last of them and its own group when its input ends. That happens however
+/// this process dies, even by the SIGKILL with which CI systems cancel a job. An empty line names no group.
+const WATCHER: &str = r#"trap '' HUP INT TERM; group=
+while read -r line; do group=$line; done
+[ -z "$group" ] || kill -s KILL -- "-$group"; kill -s KILL 0"#;
 /// Its input comes from a `sleep`, and so ends with that.
 const TIMER: &str = r#"read -r _; kill -s KILL -- "-$1""#;
 
@@ -49,10 +50,19 @@ impl Guard {
         self.lifeline.write_all(format!("{}\n", group.as_raw_nonzero()).as_bytes())
     }
 
+    /// Forgets the group, whose id may pass to another now that it has been killed.
+    pub fn stand_down(&mut self) -> io::Result<()> {
+        self.lifeline.write_all(b"\n")
+    }
+
+    pub fn is_alive(&mut self) -> bool {
+        matches!(self.watcher.try_wait(), Ok(None))
+    }
+
     /// Takes the place of any earlier time.
     pub fn kill_at(&mut self, group: Pid, due: Instant) -> io::Result<()> {
         // In the watcher's group, so that no timer is left to kill a later group with the same id.
-        let own_group = self.watcher.id().expect("it is never waited for") as i32;
+        let own_group = self.watcher.pid.as_raw_nonzero().get();
         let spawn = |command: &mut Command| command.process_group(own_group).kill_on_drop(true).spawn();
         let (input, output) = io::pipe()?;
         let seconds = format!("{:.3}", due.saturating_duration_since(Instant::now()).as_secs_f64() + 0.001);

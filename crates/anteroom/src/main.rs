@@ -1,34 +1,27 @@
 //! The `anteroom` binary: the server, and commands that talk to one.
 
-mod apply;
 mod commands;
 mod connection;
+mod context;
 mod converters;
 mod demo;
 mod doctor;
 mod exit;
 mod guard;
-mod hold;
-mod invite;
-mod logs;
 mod output;
 mod process_group;
-mod put_lines;
 #[cfg(test)]
 mod references;
 mod serve;
-mod serve_documents;
 mod signals;
-mod transfer;
 mod values;
 mod waiting;
-mod work;
 
 use std::process::ExitCode;
 
 use clap::{Arg, CommandFactory, FromArgMatches, Parser, Subcommand, error::ErrorKind, parser::ValueSource};
 
-use crate::{commands::Context, connection::Connection, output::Output};
+use crate::{commands::transfer, connection::Connection, context::Context, output::Output};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -77,23 +70,41 @@ enum Command {
     },
 }
 
+/// The commands that talk to no server, with those of the client options that they take all the same.
+const LOCAL_COMMANDS: [(&str, &[&str]); 7] = [
+    ("serve", &["data"]),
+    ("demo", &[]),
+    ("doctor", &["data", "json"]),
+    ("restore", &["data", "json"]),
+    ("verify", &["data", "json"]),
+    ("compact", &["data", "json"]),
+    ("completions", &[]),
+];
+
 impl Cli {
-    /// Of the options that may stand anywhere on the line, `serve` takes only `--data`.
+    /// The client options may stand anywhere on the line. A command neither lists nor takes those that it would ignore.
     fn read() -> Self {
         let mut cli = Self::command();
-        let shared = cli.get_arguments().filter(|option| option.is_global_set());
-        let shared: Vec<Arg> =
-            shared.map(|option| option.clone().hide(option.get_id() != "data").help_heading(None)).collect();
-        cli = cli.mut_subcommand("serve", |serve| serve.args(&shared));
-        let matches = cli.get_matches_mut();
-        let is_given = |option: &&Arg| matches.value_source(option.get_id().as_str()) == Some(ValueSource::CommandLine);
-        let misplaced = shared.iter().filter(|option| option.is_hide_set()).find(is_given).and_then(Arg::get_long);
-        if let (Some("serve"), Some(flag)) = (matches.subcommand_name(), misplaced) {
-            cli.error(
-                ErrorKind::ArgumentConflict,
-                format!("--{flag} is for commands that talk to a server, not for `serve`"),
-            )
-            .exit();
+        let shared: Vec<Arg> = cli.get_arguments().filter(|option| option.is_global_set()).cloned().collect();
+        for (name, taken) in LOCAL_COMMANDS {
+            let own = |option: &Arg| option.clone().hide(!taken.contains(&option.get_id().as_str())).help_heading(None);
+            cli = cli.mut_subcommand(name, |command| command.args(shared.iter().map(own)));
+        }
+        let line = waiting::set_apart(std::env::args_os().collect());
+        let matches = cli.try_get_matches_from_mut(line).unwrap_or_else(|error| match error.kind() {
+            // The word that is left over may have been meant as the duration, which the line as it was typed shows.
+            ErrorKind::UnknownArgument => cli.get_matches_mut(),
+            _ => error.exit(),
+        });
+        if let Some((name, taken)) = LOCAL_COMMANDS.iter().find(|(name, _)| matches.subcommand_name() == Some(name)) {
+            let is_misplaced =
+                |id: &str| !taken.contains(&id) && matches.value_source(id) == Some(ValueSource::CommandLine);
+            if let Some(flag) =
+                shared.iter().find(|option| is_misplaced(option.get_id().as_str())).and_then(Arg::get_long)
+            {
+                let why = format!("--{flag} is for commands that talk to a server, not for `{name}`");
+                cli.error(ErrorKind::ArgumentConflict, why).exit();
+            }
         }
         Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
     }

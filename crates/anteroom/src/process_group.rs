@@ -9,6 +9,7 @@ use std::{
 
 use anyhow::Result;
 use process_wrap::tokio::{ChildWrapper, CommandWrap, ProcessGroup};
+use rustix::process::Pid;
 use tokio::process::Command;
 
 use crate::exit::Exit;
@@ -24,18 +25,22 @@ pub fn find_program(name: &OsStr) -> Result<PathBuf> {
 }
 
 /// A program and all that it started. Dropping this kills them.
-pub struct Group(Box<dyn ChildWrapper>);
+pub struct Group {
+    leader: Box<dyn ChildWrapper>,
+    pub pid: Pid,
+}
 
 impl Group {
     pub fn spawn(leader: Command) -> io::Result<Self> {
-        CommandWrap::from(leader).wrap(ProcessGroup::leader()).spawn().map(Self)
+        let leader = CommandWrap::from(leader).wrap(ProcessGroup::leader()).spawn()?;
+        Ok(Self { pid: leader.id().and_then(|id| Pid::from_raw(id as i32)).expect("it was just started"), leader })
     }
 }
 
 impl Drop for Group {
     fn drop(&mut self) {
         // This fails when all of them have exited.
-        let _ = self.0.start_kill();
+        let _ = self.leader.start_kill();
     }
 }
 
@@ -43,13 +48,13 @@ impl Deref for Group {
     type Target = dyn ChildWrapper;
 
     fn deref(&self) -> &Self::Target {
-        &*self.0
+        &*self.leader
     }
 }
 
 impl DerefMut for Group {
     fn deref_mut(&mut self) -> &mut Self::Target {
-        &mut *self.0
+        &mut *self.leader
     }
 }
 

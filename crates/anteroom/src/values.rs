@@ -9,9 +9,11 @@ use std::{
 };
 
 use anteroom_api::{Json, Patch, Tag, Target, documents::TargetText, pools::Labels};
+use bytesize::ByteSize;
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
+use url::Url;
 
 use crate::exit::Exit;
 
@@ -73,4 +75,30 @@ pub fn labels(given: &[(Tag, Tag)]) -> anyhow::Result<Option<Labels>> {
 /// One of the API's words, such as a state.
 pub fn word<T: DeserializeOwned>(argument: &str) -> Result<T, value::Error> {
     T::deserialize(argument.into_deserializer())
+}
+
+/// A setting that is one of the API's words.
+pub fn word_setting<T: DeserializeOwned>(argument: &str) -> Result<Patch<T>, String> {
+    setting_with(argument, |text| word(text).map_err(|why| why.to_string()))
+}
+
+/// A number of bytes, or a size such as `2MiB`.
+pub fn size_within(text: &str, least: ByteSize, most: ByteSize) -> Result<usize, String> {
+    let size: ByteSize = text.parse().map_err(|_| "write a number of bytes, or a size such as 64KiB or 2MiB")?;
+    if !(least..=most).contains(&size) {
+        return Err(format!("it must be from {least} to {most}"));
+    }
+    Ok(size.as_u64() as usize)
+}
+
+/// The size of something that is held in memory whole, and stored as one value.
+pub fn value_size(text: &str) -> Result<usize, String> {
+    size_within(text, ByteSize::b(1), ByteSize::mib(256))
+}
+
+/// The address at which people reach the server, without a slash at the end.
+pub fn public_url(text: &str) -> Result<String, String> {
+    let is_plain = |url: &Url| matches!(url.scheme(), "http" | "https") && url.query().or(url.fragment()).is_none();
+    let url = Url::parse(text).ok().filter(is_plain).ok_or("write it as https://HOST or https://HOST/PREFIX")?;
+    Ok(url.as_str().trim_end_matches('/').to_owned())
 }

@@ -1,12 +1,11 @@
 //! `--wait`, which may last longer than one request can.
 
-use std::time::Instant;
+use std::{ffi::OsString, fmt::Display, time::Instant};
 
 use anteroom_api::{Duration, WaitingFor, Watch};
-use anteroom_client::Error;
+use anteroom_client::{Error, LONG_POLL};
 
-/// Below the minute after which many proxies cut a silent request.
-pub const LONGEST_REQUEST: Duration = Duration::secs(25);
+use crate::exit::Exit;
 
 #[derive(Clone, Copy, clap::Args)]
 pub struct WaitFlag {
@@ -40,7 +39,7 @@ impl WaitFlag {
         let began = Instant::now();
         while self.is_given() && !is_settled(&object) {
             let limit = std::time::Duration::from(self.limit().unwrap_or(Duration::MAX));
-            let wait = Duration::from(limit.saturating_sub(began.elapsed())).min(LONGEST_REQUEST);
+            let wait = Duration::from(limit.saturating_sub(began.elapsed())).min(LONG_POLL);
             if wait == Duration::ZERO {
                 break;
             }
@@ -50,7 +49,18 @@ impl WaitFlag {
     }
 }
 
-/// What follows the words that a wait ran out.
-pub fn cause(waiting_for: &Option<Box<WaitingFor>>) -> String {
-    waiting_for.as_ref().map(|cause| format!(". {}", cause.sentence)).unwrap_or_default()
+/// `state` says what has not changed, such as "job 7 is still ready".
+pub fn ran_out(state: impl Display, waiting_for: Option<&WaitingFor>) -> anyhow::Error {
+    let cause = waiting_for.map(|cause| format!(". {}", cause.sentence)).unwrap_or_default();
+    Exit::WaitRanOut.because(format!("the wait ran out; {state}{cause}"))
+}
+
+/// The command line with a `--wait` that has no duration moved behind the other words, one of which it would take for one.
+pub fn set_apart(mut line: Vec<OsString>) -> Vec<OsString> {
+    let end = line.iter().position(|word| word == "--").unwrap_or(line.len());
+    let is_duration = |word: &OsString| word.to_str().is_some_and(|word| word.parse::<Duration>().is_ok());
+    if let Some(place) = line[..end].windows(2).position(|pair| pair[0] == "--wait" && !is_duration(&pair[1])) {
+        line[place..end].rotate_left(1);
+    }
+    line
 }

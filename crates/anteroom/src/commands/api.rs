@@ -4,8 +4,7 @@ use anteroom_api::Json;
 use anteroom_client::{Error, Method, RawRequest};
 use anyhow::Result;
 
-use super::Context;
-use crate::values;
+use crate::{context::Context, values};
 
 #[derive(clap::Args)]
 #[command(after_help = r#"Examples:

@@ -17,12 +17,12 @@ use anteroom_api::{
 use anteroom_client::Download;
 use anyhow::{Context as _, Result};
 
-use super::{Confirm, Context, Limit};
 use crate::{
+    context::{Confirm, Context, Limit, only},
     exit::Exit,
     output,
     values::{self, setting},
-    waiting::{WaitFlag, cause},
+    waiting::{WaitFlag, ran_out},
 };
 
 #[derive(clap::Subcommand)]
@@ -192,8 +192,8 @@ async fn link(cx: &Context<'_>, id: Id, expires_in: Duration, download: bool) ->
     let grant =
         format!("document/{id}:{}", if download { "read" } else { "view" }).parse().map_err(anyhow::Error::msg)?;
     let new = NewToken { grants: Some(vec![grant]), expires_in: Some(expires_in), ..NewToken::default() };
-    let issued = cx.client.call(IssueToken { body: anteroom_api::Batch::one(new) }).await?.items.pop();
-    let token = issued.and_then(|issued| issued.token).context("the server's answer has no token")?;
+    let issued = only(cx.client.call(IssueToken { body: anteroom_api::Batch::one(new) }).await?)?;
+    let token = issued.token.context("the server's answer has no token")?;
     let public = document.preview_url.filter(|url| !url.starts_with('/'));
     let link = format!("{}#token={token}", public.unwrap_or_else(|| format!("{}/view/{id}", cx.client.url())));
     cx.out.outcome(&serde_json::json!({"link": link}), &link)
@@ -247,10 +247,7 @@ pub fn verdict(Document { id, state, error, waiting_for, .. }: &Document) -> Res
             Err(Exit::EndedBadly.because(format!("document {id} failed ({}): {}", error.code, error.detail)))
         }
         (DocumentState::Failed, None) => Err(Exit::EndedBadly.because(format!("document {id} failed"))),
-        _ => {
-            Err(Exit::WaitRanOut
-                .because(format!("the wait ran out; document {id} is still {state}{}", cause(waiting_for))))
-        }
+        _ => Err(ran_out(format!("document {id} is still {state}"), waiting_for.as_deref())),
     }
 }
 

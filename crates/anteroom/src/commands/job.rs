@@ -6,13 +6,14 @@ use anteroom_api::{
     Batch, Duration, Id, Json, Lease, Name, OnConflict, Paging, Tag, Time, TimeZone, Wait, Watch,
     queues::{CancelJob, GetJob, Heartbeat, Job, JobFilter, JobState, ListJobs, NewJob, PutJobs, RenewLease, RetryJob},
 };
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 
-use super::{Context, Limit};
+use super::put_lines;
 use crate::{
+    context::{Context, Limit, only},
     exit::Exit,
-    put_lines, values,
-    waiting::{WaitFlag, cause},
+    values,
+    waiting::{WaitFlag, ran_out},
 };
 
 #[derive(clap::Subcommand)]
@@ -20,7 +21,7 @@ pub enum Command {
     /// Put one job and print its id, or put a job for each line of a file
     Put(Box<Put>),
     /// Show a job, with its payload, result and errors
-    #[command(visible_alias = "view")]
+    #[command(visible_aliases = ["show", "view"])]
     Get {
         id: Id,
         #[command(flatten)]
@@ -44,7 +45,7 @@ pub enum Command {
     },
     /// Cancel a job, whether it is waiting, running or dead
     Cancel { id: Id },
-    /// Revive a dead job
+    /// Give a dead job fresh attempts
     Retry { id: Id },
     /// Report progress, from a program that `anteroom work` runs
     Progress {
@@ -173,8 +174,7 @@ impl Put {
             return put_lines::run(cx, &queue, &path, format, self.from_line.unwrap_or(1)).await;
         }
         let call = PutJobs { queue: queue.clone(), query: Wait::default(), body: Batch::one(job) };
-        let mut answer = cx.client.call_ref(&call, self.idempotency_key.as_deref()).await?;
-        let job = answer.items.pop().context("the server's answer has no job")?;
+        let job = only(cx.client.call_ref(&call, self.idempotency_key.as_deref()).await?)?;
         let id = job.id;
         if !wait.is_given() {
             cx.out.outcome(&job, id)?;
@@ -209,9 +209,6 @@ fn verdict(job: &Job) -> Result<()> {
         JobState::Done => Ok(()),
         JobState::Dead => Err(Exit::EndedBadly.because(format!("job {id} is dead{last_error}"))),
         JobState::Cancelled => Err(Exit::EndedBadly.because(format!("job {id} was cancelled"))),
-        _ => {
-            Err(Exit::WaitRanOut
-                .because(format!("the wait ran out; job {id} is still {state}{}", cause(&job.waiting_for))))
-        }
+        _ => Err(ran_out(format!("job {id} is still {state}"), job.waiting_for.as_deref())),
     }
 }

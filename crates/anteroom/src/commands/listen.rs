@@ -6,8 +6,8 @@ use anteroom_api::{
 };
 use anyhow::Result;
 
-use super::Context;
 use crate::{
+    context::Context,
     output::{Output, one_line, say},
     signals::StopSignals,
     values,

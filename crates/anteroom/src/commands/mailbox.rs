@@ -9,12 +9,12 @@ use anteroom_api::{
 };
 use anyhow::Result;
 
-use super::{Confirm, Context, Limit, listen};
+use super::listen;
 use crate::{
-    exit::Exit,
+    context::{Confirm, Context, Limit},
     output::say,
-    values::{self, setting, setting_with},
-    waiting::WaitFlag,
+    values::{self, setting, word_setting},
+    waiting::{WaitFlag, ran_out},
 };
 
 #[derive(clap::Subcommand)]
@@ -25,7 +25,7 @@ pub enum Command {
     #[command(visible_alias = "ls")]
     List(Limit),
     /// Show a mailbox's depth, presence and settings
-    #[command(visible_alias = "view")]
+    #[command(visible_aliases = ["show", "view"])]
     Get { mailbox: MailboxOrPrefix },
     /// Change a mailbox's settings. The value `default` resets one
     Set {
@@ -34,8 +34,8 @@ pub enum Command {
         /// The most unacknowledged messages
         #[arg(long, value_name = "N", value_parser = setting::<u32>)]
         max_depth: Option<Patch<u32>>,
-        /// refuse or drop_oldest
-        #[arg(long, value_name = "CHOICE", value_parser = when_full)]
+        /// What one more message does at --max-depth
+        #[arg(long, value_name = "refuse|drop_oldest", value_parser = word_setting::<WhenFull>)]
         when_full: Option<Patch<WhenFull>>,
         /// How long after its last request a reader counts as offline
         #[arg(long, value_name = "DURATION", value_parser = setting::<Duration>)]
@@ -86,10 +86,6 @@ impl Command {
     }
 }
 
-fn when_full(argument: &str) -> Result<Patch<WhenFull>, String> {
-    setting_with(argument, |text| values::word(text).map_err(|why| why.to_string()))
-}
-
 #[derive(clap::Args)]
 #[command(mut_arg("wait", |wait| wait.help("Wait for a message, at most this long if a duration is given")))]
 pub struct Read {
@@ -124,7 +120,7 @@ impl Read {
             say(&format!("{left} left in the mailbox: {}.", why_some_are_left(&delivery)));
         }
         if delivery.messages.is_empty() && self.wait.is_given() {
-            return Err(Exit::WaitRanOut.because("the wait ran out; no message came"));
+            return Err(ran_out("no message came", None));
         }
         Ok(())
     }

@@ -7,13 +7,13 @@ use anteroom_api::{
         NewMessage, Outcome, SendMessages,
     },
 };
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 
-use super::{Context, Limit};
 use crate::{
+    context::{Context, Limit, only},
     exit::Exit,
     values,
-    waiting::{WaitFlag, cause},
+    waiting::{WaitFlag, ran_out},
 };
 
 #[derive(clap::Subcommand)]
@@ -31,7 +31,7 @@ pub enum Command {
         error: Option<String>,
     },
     /// Show a message, with its payload
-    #[command(visible_alias = "view")]
+    #[command(visible_aliases = ["show", "view"])]
     Get {
         id: Id,
         #[command(flatten)]
@@ -47,7 +47,7 @@ pub enum Command {
         #[command(flatten)]
         limit: Limit,
     },
-    /// Withdraw a message
+    /// Cancel a message that has not ended
     Cancel { id: Id },
 }
 
@@ -78,7 +78,7 @@ impl Command {
             Self::Cancel { id } => {
                 let message = cx.client.call(CancelMessage { id }).await?;
                 match message.state {
-                    MessageState::Cancelled => cx.out.outcome(&message, format!("Withdrew message {id}")),
+                    MessageState::Cancelled => cx.out.outcome(&message, format!("Cancelled message {id}")),
                     state => Err(Exit::Conflict.because(format!("message {id} has ended already: {state}"))),
                 }
             }
@@ -113,8 +113,7 @@ impl Send {
         // A command must not be carried out long after its sender gave up.
         let ttl = ttl.or(wait.limit().filter(|limit| *limit > Duration::ZERO));
         let body = Batch::one(NewMessage { payload, ttl, key, max_deliveries });
-        let mut answer = cx.client.call(SendMessages { mailbox, query: Wait::default(), body }).await?;
-        let message = answer.items.pop().context("the server's answer has no message")?;
+        let message = only(cx.client.call(SendMessages { mailbox, query: Wait::default(), body }).await?)?;
         let id = message.id;
         let message = wait_for(cx, message, wait)
             .await
@@ -141,9 +140,6 @@ fn verdict(Message { id, state, error, waiting_for, .. }: &Message, wait: WaitFl
         _ if !wait.is_given() => Ok(()),
         MessageState::Acked => Ok(()),
         _ if state.has_ended() => Err(Exit::EndedBadly.because(format!("message {id} has ended: {state}{error}"))),
-        _ => {
-            Err(Exit::WaitRanOut
-                .because(format!("the wait ran out; message {id} is still {state}{}", cause(waiting_for))))
-        }
+        _ => Err(ran_out(format!("message {id} is still {state}"), waiting_for.as_deref())),
     }
 }

@@ -1,7 +1,10 @@
-//! The commands that talk to a server, one file to a noun.
+//! The commands that talk to a server, one module to a noun or a larger command.
 
 mod api;
+mod apply;
 mod document;
+mod hold;
+mod invite;
 mod job;
 mod listen;
 mod mailbox;
@@ -9,28 +12,18 @@ mod message;
 mod namespace;
 mod node;
 mod pool;
+mod put_lines;
 mod queue;
 mod schedule;
 mod ticket;
 mod token;
+pub mod transfer;
 mod upload;
+mod work;
 
-use std::io::{self, IsTerminal};
-
-use anteroom_api::{Call, MAX_BATCH, Page, Paging};
-use anteroom_client::Client;
 use anyhow::Result;
-use serde::Serialize;
-pub use ticket::{TicketFlags, ending as ticket_ending};
 
-use crate::{
-    apply,
-    connection::Connection,
-    exit::Exit,
-    hold,
-    output::{self, Listing, Output},
-    transfer, work,
-};
+use crate::{context::Context, output::Output};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -42,17 +35,17 @@ pub enum Command {
     /// List, set up, pause and delete queues
     #[command(subcommand)]
     Queue(Box<queue::Command>),
-    /// Set, fire and delete timers that have a name
+    /// Set, fire and cancel timers that have a name
     #[command(subcommand)]
     Schedule(schedule::Command),
     /// Send a message to a mailbox
     Send(message::Send),
     /// Print a mailbox's messages as they come
     Listen(listen::Listen),
-    /// Read, answer and withdraw messages
+    /// Read, acknowledge and cancel messages
     #[command(subcommand)]
     Message(message::Command),
-    /// Receive from, list, set up and delete mailboxes
+    /// Read, list, set up and delete mailboxes
     #[command(subcommand)]
     Mailbox(mailbox::Command),
     /// Wait for a resource, hold it and give it back
@@ -68,7 +61,7 @@ pub enum Command {
     /// List, read, retry and delete documents
     #[command(subcommand)]
     Document(Box<document::Command>),
-    /// Make, list and revoke tokens
+    /// Issue, list and revoke tokens
     #[command(subcommand)]
     Token(token::Command),
     /// Make, list and delete namespaces
@@ -118,91 +111,6 @@ impl Command {
             Self::Export(command) => command.run(cx).await,
             Self::Import(command) => command.run(cx).await,
             Self::Backup(command) => command.run(cx).await,
-        }
-    }
-}
-
-/// What every command works with.
-pub struct Context<'a> {
-    pub client: Client,
-    pub out: Output,
-    pub connection: &'a Connection,
-}
-
-impl Context<'_> {
-    /// A client that waits out a restart, for use after the first answer.
-    pub fn patient(&self) -> Client {
-        self.connection.patient(&self.client)
-    }
-
-    /// Makes a call and shows its answer in full.
-    async fn show<C: Call>(&self, call: C) -> Result<()> {
-        self.out.object(&self.client.call(call).await?)
-    }
-
-    /// Makes a call and says in one line what it did.
-    async fn change<C: Call>(&self, call: C, brief: impl FnOnce(&C::Answer) -> String) -> Result<()> {
-        let answer = self.client.call(call).await?;
-        self.out.outcome(&answer, brief(&answer))
-    }
-
-    /// Shows the pages that `call` asks for.
-    async fn list<T: Serialize, C: Call<Answer = Page<T>>>(
-        &self,
-        Limit { limit, all }: Limit,
-        columns: &'static [&'static str],
-        call: impl Fn(Paging) -> C,
-    ) -> Result<()> {
-        let mut listing = Listing::new(self.out, columns);
-        let mut wanted = if all { u64::MAX } else { limit };
-        let mut cursor = None;
-        loop {
-            let page =
-                self.client.call(call(Paging { cursor, limit: Some(wanted.min(MAX_BATCH as u64) as u32) })).await?;
-            listing.add(&page.items)?;
-            wanted = wanted.saturating_sub(page.items.len() as u64);
-            cursor = page.next;
-            if cursor.is_none() || wanted == 0 {
-                break;
-            }
-        }
-        listing.finish()?;
-        if cursor.is_some() {
-            output::say(&format!("Stopped at {limit}; there may be more. Use --all or --limit."));
-        }
-        Ok(())
-    }
-}
-
-#[derive(Clone, Copy, clap::Args)]
-pub struct Limit {
-    /// List at most this many
-    #[arg(long, short = 'L', default_value_t = 100, value_name = "N")]
-    #[arg(value_parser = clap::value_parser!(u64).range(1..))]
-    limit: u64,
-    /// List all
-    #[arg(long, conflicts_with = "limit")]
-    all: bool,
-}
-
-#[derive(Clone, Copy, clap::Args)]
-pub struct Confirm {
-    /// Do not ask first. Only a terminal is ever asked
-    #[arg(long, short)]
-    yes: bool,
-}
-
-impl Confirm {
-    fn ask(self, question: &str) -> Result<()> {
-        if self.yes || !io::stdin().is_terminal() || !io::stderr().is_terminal() {
-            return Ok(());
-        }
-        output::say(&format!("{question} [y/N]"));
-        let mut answer = String::new();
-        io::stdin().read_line(&mut answer)?;
-        match answer.trim().to_lowercase().as_str() {
-            "y" | "yes" => Ok(()),
-            _ => Err(Exit::Failure.because("nothing was deleted")),
         }
     }
 }

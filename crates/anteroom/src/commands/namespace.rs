@@ -6,7 +6,7 @@ use anteroom_api::{
 };
 use anyhow::Result;
 
-use super::{Confirm, Context, Limit};
+use crate::context::{Confirm, Context, Limit};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -16,7 +16,7 @@ pub enum Command {
     #[command(visible_alias = "ls")]
     List(Limit),
     /// Show a namespace
-    #[command(visible_alias = "view")]
+    #[command(visible_aliases = ["show", "view"])]
     Get { name: Name },
     /// Delete a namespace with everything in it, its tokens too
     #[command(visible_alias = "rm")]

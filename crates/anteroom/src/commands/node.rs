@@ -3,7 +3,7 @@
 use anteroom_api::nodes::ListNodes;
 use anyhow::Result;
 
-use super::{Context, Limit};
+use crate::context::{Context, Limit};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

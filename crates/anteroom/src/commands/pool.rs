@@ -8,12 +8,11 @@ use anteroom_api::{
     },
 };
 use anyhow::Result;
-use serde::de::DeserializeOwned;
 
-use super::{Confirm, Context, Limit};
+use super::invite::Invite;
 use crate::{
-    invite::Invite,
-    values::{self, setting},
+    context::{Confirm, Context, Limit},
+    values::{self, setting, word_setting},
 };
 
 #[derive(clap::Subcommand)]
@@ -22,7 +21,7 @@ pub enum Command {
     #[command(visible_alias = "ls")]
     List(Limit),
     /// Show a pool's counts, settings and resources
-    #[command(visible_alias = "view")]
+    #[command(visible_aliases = ["show", "view"])]
     Get { pool: Name },
     /// Make a pool or change it. The value `default` resets a setting
     Set {
@@ -105,10 +104,6 @@ pub struct Settings {
     /// Where events go: queue:NAME or mailbox:NAME
     #[arg(long, value_name = "TARGET", value_parser = values::target)]
     notify: Option<Patch<Target>>,
-}
-
-fn word_setting<T: DeserializeOwned>(argument: &str) -> Result<Patch<T>, String> {
-    values::setting_with(argument, |text| values::word(text).map_err(|why| why.to_string()))
 }
 
 impl Settings {

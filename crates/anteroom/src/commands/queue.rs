@@ -9,8 +9,10 @@ use anteroom_api::{
 };
 use anyhow::Result;
 
-use super::{Confirm, Context, Limit};
-use crate::values::{self, setting};
+use crate::{
+    context::{Confirm, Context, Limit},
+    values::{self, setting},
+};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -18,7 +20,7 @@ pub enum Command {
     #[command(visible_alias = "ls")]
     List(Limit),
     /// Show a queue's counts and settings
-    #[command(visible_alias = "view")]
+    #[command(visible_aliases = ["show", "view"])]
     Get { queue: Name },
     /// Make a queue or change its settings. The value `default` resets one
     Set {
@@ -30,7 +32,7 @@ pub enum Command {
     Pause { queue: Name },
     /// Hand out jobs again
     Resume { queue: Name },
-    /// Revive all dead jobs
+    /// Give all dead jobs fresh attempts
     Retry { queue: Name },
     /// Delete the jobs in one state. Unfinished ones are cancelled instead
     Purge {
@@ -74,7 +76,7 @@ impl Command {
             Self::Pause { queue } => set_paused(cx, queue, true).await,
             Self::Resume { queue } => set_paused(cx, queue, false).await,
             Self::Retry { queue } => {
-                cx.change(RetryQueue { queue }, |queue| format!("Reviving the dead jobs of {}", queue.name)).await
+                cx.change(RetryQueue { queue }, |queue| format!("Retrying the dead jobs of {}", queue.name)).await
             }
             Self::Purge { queue, state, group, confirm } => {
                 let of_group = group.as_ref().map(|group| format!(" in group {group}")).unwrap_or_default();

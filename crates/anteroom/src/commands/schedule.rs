@@ -10,8 +10,13 @@ use anteroom_api::{
 use anyhow::Result;
 use jiff::ZonedDateTime;
 
-use super::{Confirm, Context, Limit};
-use crate::{exit::Exit, output::Output, values, waiting::WaitFlag};
+use crate::{
+    context::{Confirm, Context, Limit},
+    exit::Exit,
+    output::Output,
+    values,
+    waiting::{WaitFlag, ran_out},
+};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -45,8 +50,8 @@ pub enum Command {
         revision: Option<u64>,
     },
     /// Cancel a schedule with its unfinished jobs and messages
-    #[command(visible_alias = "rm")]
-    Delete {
+    #[command(visible_aliases = ["delete", "rm"])]
+    Cancel {
         name: Name,
         /// Your own number, above the schedule's
         #[arg(long, value_name = "N")]
@@ -77,9 +82,9 @@ impl Command {
                 let schedule = heed_warning(cx.client.call(call).await?)?;
                 cx.out.outcome(&schedule, describe_firing(&schedule, step.as_ref()))
             }
-            Self::Delete { name, revision, confirm } => {
-                confirm.ask(&format!("Delete schedule {name}, and cancel its unfinished jobs and messages?"))?;
-                cx.change(CancelSchedule { name, query: Cancellation { revision } }, describe_deletion).await
+            Self::Cancel { name, revision, confirm } => {
+                confirm.ask(&format!("Cancel schedule {name} with its unfinished jobs and messages?"))?;
+                cx.change(CancelSchedule { name, query: Cancellation { revision } }, describe_cancellation).await
             }
             Self::Preview(preview) => preview.run(cx.out),
         }
@@ -100,7 +105,7 @@ fn heed_warning(schedule: Schedule) -> Result<Schedule> {
     let why = match schedule.warning {
         None => return Ok(schedule),
         Some(ScheduleWarning::RunSkipped) => "did not fire: its last run is unfinished",
-        Some(ScheduleWarning::NothingToFire) => "has nothing left to fire: to run its steps again, delete it first",
+        Some(ScheduleWarning::NothingToFire) => "has nothing left to fire: to run its steps again, cancel it first",
     };
     Err(Exit::Conflict.because(format!("schedule {} {why}", schedule.name)))
 }
@@ -113,19 +118,17 @@ fn describe_firing(schedule: &Schedule, wanted: Option<&Name>) -> String {
     }
 }
 
-fn describe_deletion(Schedule { name, handed_out, .. }: &Schedule) -> String {
+fn describe_cancellation(Schedule { name, handed_out, .. }: &Schedule) -> String {
     match handed_out.join(", ") {
-        none if none.is_empty() => format!("Deleted schedule {name}; nothing had been handed out"),
-        steps => format!("Deleted schedule {name}; already handed out: {steps}"),
+        none if none.is_empty() => format!("Cancelled schedule {name}; nothing had been handed out"),
+        steps => format!("Cancelled schedule {name}; already handed out: {steps}"),
     }
 }
 
 /// Succeeds if a schedule that was waited for has ended without a failure.
 fn verdict(Schedule { name, state, steps, .. }: &Schedule) -> Result<()> {
     match (state, steps.iter().find(|step| step.state == StepState::Failed)) {
-        (ScheduleState::Active, _) => {
-            Err(Exit::WaitRanOut.because(format!("the wait ran out; {name} is still active")))
-        }
+        (ScheduleState::Active, _) => Err(ran_out(format!("schedule {name} is still active"), None)),
         (ScheduleState::Cancelled, _) => Err(Exit::EndedBadly.because(format!("schedule {name} was cancelled"))),
         (_, Some(step)) => Err(Exit::EndedBadly.because(format!("step {} of schedule {name} failed", step.name))),
         (ScheduleState::Ended, None) => Ok(()),
@@ -214,7 +217,7 @@ impl Set {
         let brief = match (schedule.next_at, schedule.state) {
             (Some(next), _) => format!("Schedule {name} fires next at {next}"),
             (None, ScheduleState::Active) => format!("Schedule {name} has fired"),
-            (None, _) => format!("Schedule {name} has ended. To run it again, delete it first"),
+            (None, _) => format!("Schedule {name} has ended. To run it again, cancel it first"),
         };
         cx.out.outcome(&schedule, brief)
     }

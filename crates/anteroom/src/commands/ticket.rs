@@ -1,20 +1,20 @@
 //! `anteroom ticket`
 
 use anteroom_api::{
-    Batch, Duration, Id, MAX_BATCH, Name, Paging, Tag, Time, TimeZone, Wait, Watch,
+    Batch, Duration, Id, Name, Paging, Tag, Time, TimeZone, Wait, Watch,
     pools::{
         ConfirmTicket, EndTicket, GetTicket, JoinPool, ListTickets, NewTicket, Parting, RenewTicket, Ticket,
         TicketFilter, TicketState, history_csv,
     },
 };
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 
-use super::{Context, Limit};
 use crate::{
+    context::{Context, Limit, only},
     exit::Exit,
-    signals::StopSignals,
+    signals::{StopSignals, interrupted},
     values,
-    waiting::{WaitFlag, cause},
+    waiting::{WaitFlag, ran_out},
 };
 
 #[derive(clap::Subcommand)]
@@ -32,7 +32,7 @@ pub enum Command {
         wait: WaitFlag,
     },
     /// Show a ticket, with its place in line or what it holds
-    #[command(visible_alias = "view")]
+    #[command(visible_aliases = ["show", "view"])]
     Get { id: Id },
     /// List a pool's line and history, oldest first
     #[command(visible_alias = "ls")]
@@ -120,7 +120,11 @@ impl Command {
                     query: TicketFilter { cursor, limit, ..filter.clone() },
                 };
                 if csv {
-                    return export(cx, page).await;
+                    let (mut is_first, zone) = (true, filter.time_zone.as_ref());
+                    let write = |tickets: Vec<Ticket>| {
+                        cx.out.answer(&history_csv(&tickets, std::mem::take(&mut is_first), zone))
+                    };
+                    return cx.each_page(u64::MAX, page, write).await.map(drop);
                 }
                 cx.list(
                     limit,
@@ -145,24 +149,10 @@ impl Command {
     }
 }
 
-async fn export(cx: &Context<'_>, page: impl Fn(Paging) -> ListTickets) -> Result<()> {
-    let mut cursor = None;
-    loop {
-        let is_first = cursor.is_none();
-        let call = page(Paging { cursor, limit: Some(MAX_BATCH as u32) });
-        let tickets = cx.client.call(call.clone()).await?;
-        cx.out.answer(&history_csv(&tickets.items, is_first, call.query.time_zone.as_ref()))?;
-        cursor = tickets.next;
-        if cursor.is_none() {
-            return Ok(());
-        }
-    }
-}
-
 async fn join(cx: &Context<'_>, call: JoinPool, wait: WaitFlag) -> Result<()> {
     let mut signals = StopSignals::listen()?;
     let may_rejoin = call.body.items[0].key.is_some();
-    let ticket = cx.client.call(call).await?.items.pop().context("the server's answer has no ticket")?;
+    let ticket = only(cx.client.call(call).await?)?;
     let id = ticket.id;
     if let Some(ahead) = ticket.ahead {
         cx.out.hint(format!("In line, with {ahead} ahead."));
@@ -171,7 +161,7 @@ async fn join(cx: &Context<'_>, call: JoinPool, wait: WaitFlag) -> Result<()> {
         ticket = wait_for(cx, ticket, wait) => {
             ticket.map_err(|why| Exit::Failure.because(format!("ticket {id} was made, but then: {why}")))
         }
-        () = signals.next() => Err(Exit::Interrupted.because("interrupted")),
+        () = signals.next() => Err(interrupted()),
     };
     match waited.and_then(|ticket| verdict(&ticket, wait.is_given()).map(|()| ticket)) {
         Ok(ticket) => {
@@ -205,7 +195,7 @@ fn verdict(ticket: &Ticket, has_waited: bool) -> Result<()> {
     match ticket.state {
         TicketState::Ended => Err(Exit::EndedBadly.because(ending(ticket))),
         TicketState::Waiting | TicketState::Offered if has_waited => {
-            Err(Exit::WaitRanOut.because(format!("the wait ran out; nothing came free{}", cause(&ticket.waiting_for))))
+            Err(ran_out("nothing came free", ticket.waiting_for.as_deref()))
         }
         _ => Ok(()),
     }

@@ -6,13 +6,14 @@ use anteroom_api::{
     tokens::{GetToken, Grant, IssueToken, ListTokens, NewToken, Revocation, RevokeToken, SetToken, TokenChanges},
 };
 use anteroom_client::{Method, RawRequest};
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 
-use super::{Context, Limit};
+use crate::context::{Context, Limit, only};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Make a token and print its secret, which is shown only now
+    /// Issue a token and print its secret, which is shown only now
+    #[command(visible_alias = "issue")]
     Create {
         #[command(flatten)]
         grants: Grants,
@@ -27,7 +28,7 @@ pub enum Command {
     #[command(visible_alias = "ls")]
     List(Limit),
     /// Show a token, without its secret
-    #[command(visible_alias = "view")]
+    #[command(visible_aliases = ["show", "view"])]
     Get { id: Id },
     /// Replace a token's grants
     Set {
@@ -58,13 +59,7 @@ impl Command {
         match self {
             Self::Create { grants: Grants { grants }, user, expires_in } => {
                 let body = Batch::one(NewToken { user, grants: Some(grants), expires_in });
-                let token = cx
-                    .client
-                    .call(IssueToken { body })
-                    .await?
-                    .items
-                    .pop()
-                    .context("the server's answer has no token")?;
+                let token = only(cx.client.call(IssueToken { body }).await?)?;
                 cx.out.outcome(&token, token.token.as_deref().unwrap_or_default())?;
                 cx.out.hint(format!("This is the secret of token {}. It is not shown again.", token.id));
                 Ok(())

@@ -9,8 +9,9 @@ use anteroom_api::{
 use anyhow::{Context as _, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::{Context, document};
+use super::document;
 use crate::{
+    context::Context,
     exit::{Exit, ExitWith},
     output::{self, inert},
     values,

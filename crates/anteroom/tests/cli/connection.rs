@@ -69,3 +69,12 @@ fn a_token_and_a_namespace_decide_what_a_command_sees() {
     rig.run("namespace delete shop").ok();
     assert_eq!(rig.run("namespace list --json").json().as_array().unwrap().len(), 1);
 }
+
+#[test]
+fn a_command_that_talks_to_no_server_neither_lists_nor_takes_the_options_for_that() {
+    let rig = Rig::new();
+    for command in ["serve", "demo", "doctor", "verify", "compact", "restore backup", "completions bash"] {
+        assert!(!rig.run(&format!("{command} --help")).ok().contains("--url"), "{command}");
+        rig.run(&format!("--namespace shop {command}")).fails(2, "--namespace is for commands that talk to a server");
+    }
+}

@@ -18,7 +18,7 @@ fn lab() -> Rig {
 fn each_link_joins_as_its_own_student_and_can_do_nothing_else() {
     let rig = lab();
     rig.write("class.csv", "\u{feff}Class 3;\r\n;\r\nNAME;student id\r\n李雷;007\r\n;\r\n=1+1;008\r\n");
-    let table = rig.run("pool invite 物理 class.csv --base-url https://example.edu/lab/").ok();
+    let table = rig.run("pool invite 物理 class.csv --public-url https://example.edu/lab/").ok();
     let rows: Vec<Vec<_>> = table.lines().map(|line| line.split(',').collect()).collect();
     assert_eq!(rows[0], ["\u{feff}user", "name", "email", "link", "token_id"]);
     assert_eq!([&rows[1][..2], &rows[2][..2]], [["007", "李雷"], ["008", "'=1+1"]]);

@@ -49,9 +49,9 @@ fn messages_are_printed_in_order_and_then_acknowledged() {
     let rig = Rig::new();
     rig.write("pretty", "{\n  \"a\": \"b c\"\n}");
     rig.run("message send box @pretty").ok();
-    let withdrawn = rig.run("message send box 2").ok();
+    let cancelled = rig.run("message send box 2").ok();
     rig.run("message send box 3").ok();
-    rig.run(&format!("message cancel {withdrawn}")).ok();
+    rig.run(&format!("message cancel {cancelled}")).ok();
     assert_eq!(rig.run("mailbox list").ok(), "box\t2\t1000\tfalse");
     assert_eq!(rig.run("mailbox read box").ok(), "{\"a\": \"b c\"}\n3");
     assert_eq!(rig.run("message list box --state acked").ok().lines().count(), 2);

@@ -19,9 +19,9 @@ fn a_schedule_is_set_listed_fired_worked_off_and_deleted() {
     rig.run("schedule get game --wait 50ms").fails(9, "still active");
     assert_eq!(rig.run("work q --until-empty --no-result -- cat").ok(), "7");
     assert_eq!(rig.run("schedule get game --wait --json").json()["state"], "ended");
-    assert_eq!(rig.run("schedule delete game").ok(), "Deleted schedule game; already handed out: finish");
+    assert_eq!(rig.run("schedule cancel game").ok(), "Cancelled schedule game; already handed out: finish");
     rig.run("schedule get game --wait").fails(8, "cancelled");
-    rig.run("schedule delete other").fails(3, "no schedule `other`");
+    rig.run("schedule cancel other").fails(3, "no schedule `other`");
 }
 
 #[test]

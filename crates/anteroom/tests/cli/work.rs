@@ -39,6 +39,8 @@ fn a_hung_command_with_grandchildren_is_gone_at_its_timeout_and_the_next_job_run
 #[test]
 fn a_killed_worker_takes_its_programs_with_it() {
     let rig = Rig::new();
+    // The one that hangs gets the guard of the one before it.
+    rig.put(json!({}));
     rig.put(json!({"payload": "hang"}));
     let worker = rig.work("q", HANG);
     let pids = rig.line_in("pids");

@@ -28,7 +28,7 @@ calls! {
     ListMessages: GET "/v1/messages" () query(MessageFilter) => Answers Page<Message>;
     /// Read a message. With `wait`, the answer is held until it has ended.
     GetMessage: GET "/v1/messages/{id}" (id: Id) query(Watch) => Answers Message;
-    /// Withdraw a message. One that has ended stays as it is, and the answer says so.
+    /// Cancel a message. One that has ended stays as it is, and the answer says so.
     CancelMessage: DELETE "/v1/messages/{id}" (id: Id) => Answers Message;
 
     /// Change the settings of a mailbox, or of all with a prefix such as `home-*`. Fields

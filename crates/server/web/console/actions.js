@@ -23,15 +23,15 @@ export function jobActions({ id, queue, state }) {
 
 /** @param {import("./types.js").Message} message */
 export function messageActions({ id, ended_at, deliveries }) {
-  const withdraw = () =>
+  const cancel = () =>
     askFirst({
-      title: `Withdraw message ${id}?`,
+      title: `Cancel message ${id}?`,
       text:
         deliveries > 0 ? "It is not delivered again, but the reader may have it already." : "It is never delivered.",
-      verb: "Withdraw the message",
+      verb: "Cancel the message",
       act: async () => `Message ${id} is ${(await call("DELETE", path`messages/${id}`)).state}`,
     });
-  return !ended_at && button("Withdraw", withdraw, "danger");
+  return !ended_at && button("Cancel", cancel, "danger");
 }
 
 /** @param {{id: string, pool: string, user?: ?string, state: string}} ticket */

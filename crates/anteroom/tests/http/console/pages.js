@@ -157,8 +157,8 @@ export async function otherNouns(kit) {
   await sees("No reader is connected");
   await follow(message.id);
   await sees('"unlock"');
-  await press("Withdraw");
-  await confirm("Withdraw the message");
+  await press("Cancel");
+  await confirm("Cancel the message");
   await sees(/^Cancelled$/);
 
   await visit("#/mailboxes", "Mailboxes");

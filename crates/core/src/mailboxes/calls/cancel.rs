@@ -1,4 +1,4 @@
-//! Withdrawing a message.
+//! Cancelling a message.
 
 use anteroom_api::mailboxes::{CancelMessage, Message, MessageState};
 

@@ -12,7 +12,7 @@ pub use export::{Backup, Export};
 pub use folder::Command as FolderCommand;
 pub use import::Import;
 
-use crate::{exit::Exit, output, signals::StopSignals};
+use crate::{exit::Exit, output};
 
 /// A problem that no server sent.
 fn local(problem: Problem) -> anyhow::Error {
@@ -23,15 +23,6 @@ fn local(problem: Problem) -> anyhow::Error {
         _ => Exit::Failure,
     };
     exit.because(problem.detail)
-}
-
-/// Drops `work` at SIGINT or SIGTERM, so that it can remove what it has half written.
-async fn until_stopped<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
-    let mut signals = StopSignals::listen()?;
-    tokio::select! {
-        outcome = work => outcome,
-        () = signals.next() => Err(Exit::Interrupted.because("interrupted")),
-    }
 }
 
 /// Such as `default: 3 records and 1 file`.

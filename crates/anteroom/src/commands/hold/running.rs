@@ -9,20 +9,22 @@ use std::{
 };
 
 use anteroom_api::pools::Ticket;
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::Signal;
 use tokio::{
-    process::{Child, Command},
+    process::Command,
     signal::unix::{SignalKind, signal},
     time::Instant,
 };
 
-use crate::guard::Guard;
+use crate::{
+    guard::Guard,
+    process_group::{Group, set_facts},
+};
 
 /// Dropping this kills the command's process group.
 pub struct Running {
+    group: Group,
     guard: Guard,
-    command: Child,
-    group: Pid,
 }
 
 impl Running {
@@ -34,7 +36,7 @@ impl Running {
     ) -> io::Result<Self> {
         // Ctrl-Z would stop the heartbeats, and not the command. The handler outlasts the listener that sets it.
         drop(signal(SignalKind::from_raw(Signal::TSTP.as_raw()))?);
-        let guard = Guard::start()?;
+        let mut guard = Guard::start()?;
 
         let mut command = Command::new(program);
         command.arg0(&arguments[0]).args(&arguments[1..]).envs(variables);
@@ -49,49 +51,37 @@ impl Running {
             ("ANTEROOM_RESOURCE_LINK", first.link.clone()),
             ("ANTEROOM_RESOURCES", Some(serde_json::to_string(&ticket.resources)?)),
         ];
-        crate::process_group::set_facts(&mut command, facts);
+        set_facts(&mut command, facts);
         // Outside the foreground group, reading from the terminal would stop the command for good.
         if io::stdin().is_terminal() {
             command.stdin(Stdio::null());
         }
         // It leads its group, since programs such as `timeout` would otherwise leave for one of their own.
-        let command = command.process_group(0).spawn()?;
-        let group = command.id().and_then(|id| Pid::from_raw(id as i32)).expect("it was just started");
-        let mut running = Self { guard, command, group };
-        running.guard.watch(group)?;
-        Ok(running)
+        let group = Group::spawn(command)?;
+        guard.watch(group.pid)?;
+        Ok(Self { group, guard })
     }
 
     /// `None` if it was killed at the time given to `kill_at`.
     pub async fn wait(&mut self) -> io::Result<Option<ExitStatus>> {
-        let status = self.command.wait().await?;
+        let status = self.group.wait().await?;
         let was_overdue = status.signal() == Some(Signal::KILL.as_raw()) && self.guard.is_overdue();
         Ok((!was_overdue).then_some(status))
     }
 
     /// Has it killed then even if this process is stopped, unless another time is given first.
     pub fn kill_at(&mut self, due: Instant) -> io::Result<()> {
-        self.guard.kill_at(self.group, due)
+        self.guard.kill_at(self.group.pid, due)
     }
 
     pub fn ask_to_stop(&self) {
-        self.signal(Signal::TERM);
+        // This fails when all of them have exited.
+        let _ = self.group.signal(Signal::TERM.as_raw());
     }
 
     /// Kills what is left of the group, and the command even if it has moved to another.
     pub async fn kill(mut self) {
-        self.signal(Signal::KILL);
-        let _ = self.command.kill().await;
-    }
-
-    fn signal(&self, signal: Signal) {
-        // This fails when all of them have exited.
-        let _ = kill_process_group(self.group, signal);
-    }
-}
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        self.signal(Signal::KILL);
+        let _ = self.group.start_kill();
+        let _ = Box::into_pin(self.group.inner_mut().kill()).await;
     }
 }

@@ -1,5 +1,8 @@
 //! `anteroom serve`: the server's flags, logs, runtime and signals.
 
+mod documents;
+mod logs;
+
 use std::{
     io::{IsTerminal, stderr},
     path::PathBuf,
@@ -9,9 +12,12 @@ use std::{
 use anteroom_server::{AllowList, ClusterConfig, Config, Origins, Server, TlsFiles};
 use bytesize::ByteSize;
 use clap::value_parser;
-use tokio::signal::unix::{SignalKind, signal};
 
-use crate::logs;
+use crate::{
+    output::say,
+    signals::StopSignals,
+    values::{size_within, value_size},
+};
 
 const LIMITS: &str = "Limits";
 const CLUSTER: &str = "Several nodes";
@@ -55,19 +61,19 @@ pub struct Serve {
     node_lease: Duration,
 
     #[command(flatten)]
-    documents: crate::serve_documents::DocumentFlags,
+    documents: documents::DocumentFlags,
 
     /// The largest payload, result or error [default: 1MiB]
-    #[arg(long, env = "ANTEROOM_MAX_PAYLOAD", value_name = "SIZE", value_parser = one_value, help_heading = LIMITS)]
+    #[arg(long, env = "ANTEROOM_MAX_PAYLOAD", value_name = "SIZE", value_parser = value_size, help_heading = LIMITS)]
     max_payload: Option<usize>,
     /// The largest request body [default: 16MiB, or twice --max-payload if that is more]
-    #[arg(long, env = "ANTEROOM_MAX_REQUEST", value_name = "SIZE", value_parser = one_value, help_heading = LIMITS)]
+    #[arg(long, env = "ANTEROOM_MAX_REQUEST", value_name = "SIZE", value_parser = value_size, help_heading = LIMITS)]
     max_request: Option<usize>,
     /// The most payloads in one answer [default: 16MiB]
-    #[arg(long, env = "ANTEROOM_MAX_ANSWER", value_name = "SIZE", value_parser = one_value, help_heading = LIMITS)]
+    #[arg(long, env = "ANTEROOM_MAX_ANSWER", value_name = "SIZE", value_parser = value_size, help_heading = LIMITS)]
     max_answer: Option<usize>,
     /// The largest `progress`, `labels`, `headers` or `data` [default: 4KiB]
-    #[arg(long, env = "ANTEROOM_MAX_FIELD", value_name = "SIZE", value_parser = one_value, help_heading = LIMITS)]
+    #[arg(long, env = "ANTEROOM_MAX_FIELD", value_name = "SIZE", value_parser = value_size, help_heading = LIMITS)]
     max_field: Option<usize>,
     /// The deepest nesting of a payload [default: 128]
     #[arg(long, env = "ANTEROOM_MAX_NESTING", value_name = "N", help_heading = LIMITS)]
@@ -107,19 +113,6 @@ pub struct Serve {
     log_slack: Option<usize>,
 }
 
-pub fn size_within(text: &str, least: ByteSize, most: ByteSize) -> Result<usize, String> {
-    let size: ByteSize = text.parse().map_err(|_| "write a number of bytes, or a size such as 64KiB or 2MiB")?;
-    if !(least..=most).contains(&size) {
-        return Err(format!("it must be from {least} to {most}"));
-    }
-    Ok(size.as_u64() as usize)
-}
-
-/// The size of something that is held in memory whole, and stored as one value.
-fn one_value(text: &str) -> Result<usize, String> {
-    size_within(text, ByteSize::b(1), ByteSize::mib(256))
-}
-
 /// Every commit has a header, so a log without any slack could be cleaned for ever.
 fn slack(text: &str) -> Result<usize, String> {
     size_within(text, ByteSize::kib(4), ByteSize::gib(2))
@@ -142,18 +135,12 @@ impl Serve {
         let outcome = runtime.block_on(async {
             let server = Server::start(config).await?;
             // Until here a signal ends the process at once, which loses nothing and spares a long load.
-            let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-            let stop = async {
-                tokio::select! {
-                    _ = terminate.recv() => {}
-                    _ = interrupt.recv() => {}
-                }
-            };
+            let mut signals = StopSignals::listen()?;
             // Whatever is not a terminal may be a log that others read.
             if stderr().is_terminal() {
-                crate::output::say(&format!("Open the console: {}", server.console_link()));
+                say(&format!("Open the console: {}", server.console_link()));
             }
-            Ok(server.run(stop).await?)
+            Ok(server.run(signals.next()).await?)
         });
         // Everything is stored, so a name lookup that is stuck need not be waited for.
         runtime.shutdown_background();

@@ -16,7 +16,12 @@ use reader::{BadLine, Line, Place};
 use serde::Serialize;
 use tokio::{select, sync::mpsc};
 
-use crate::{commands::Context, exit::Exit, signals::StopSignals, values};
+use crate::{
+    context::Context,
+    exit::Exit,
+    signals::{StopSignals, interrupted},
+    values,
+};
 
 /// Well under the server's default limit for a request. A server with a lower one gets smaller batches.
 const BATCH_BYTES: usize = 4 << 20;
@@ -220,10 +225,6 @@ impl Sender<'_> {
         };
         if is_interrupted { Err(interrupted()) } else { Ok(refusal) }
     }
-}
-
-fn interrupted() -> anyhow::Error {
-    Exit::Interrupted.because("interrupted")
 }
 
 /// Splits a field such as `[2].priority` into the place in the batch and the problem of that job alone.

@@ -6,14 +6,13 @@ use std::{
     path::PathBuf,
     pin::pin,
     process::{ExitStatus, Stdio},
-    sync::{Arc, OnceLock},
+    sync::{Arc, Mutex, MutexGuard, OnceLock},
     time::Duration,
 };
 
 use anteroom_api::Json;
 use anteroom_client::{Done, Failed, Stopper, Task};
 use anyhow::Result;
-use rustix::process::Pid;
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWriteExt},
     process::Command,
@@ -40,6 +39,8 @@ pub struct Program {
     max_result: Option<usize>,
     stopper: Stopper,
     broken: OnceLock<String>,
+    /// Kept between jobs, since starting one costs as much as a small program does.
+    idle_guards: Mutex<Vec<Guard>>,
 }
 
 impl Program {
@@ -51,7 +52,15 @@ impl Program {
         stopper: Stopper,
     ) -> Result<Self> {
         let path = find_program(&arguments[0])?;
-        Ok(Self { path, arguments, variables, max_result, stopper, broken: OnceLock::new() })
+        Ok(Self {
+            path,
+            arguments,
+            variables,
+            max_result,
+            stopper,
+            broken: OnceLock::new(),
+            idle_guards: Mutex::default(),
+        })
     }
 
     /// Why the program could not be started, if that is what stopped the worker.
@@ -60,7 +69,7 @@ impl Program {
     }
 
     pub async fn run(self: Arc<Self>, task: Task<Json>) -> Result<Done, Failed> {
-        let (_guard, mut group) = self.spawn(&task).map_err(|error| {
+        let (mut guard, mut group) = self.spawn(&task).map_err(|error| {
             // Every other job would fail in the same way, and none of them is at fault.
             self.broken.get_or_init(|| format!("cannot run {}: {error}", self.path.display()));
             self.stopper.drain();
@@ -69,6 +78,10 @@ impl Program {
         let (mut output, mut errors) = (Vec::new(), Vec::new());
         let limit = self.max_result.unwrap_or(0);
         let status = group.converse(task.payload.as_str().as_bytes(), limit, &mut output, &mut errors).await?;
+        drop(group);
+        if guard.stand_down().is_ok() {
+            self.idle_guards().push(guard);
+        }
         if !status.success() {
             let tail = String::from_utf8_lossy(&errors);
             let tail = tail[tail.ceil_char_boundary(tail.len().saturating_sub(ERROR_TAIL_BYTES))..].trim();
@@ -85,9 +98,14 @@ impl Program {
         }
     }
 
+    fn idle_guards(&self) -> MutexGuard<'_, Vec<Guard>> {
+        self.idle_guards.lock().expect("nothing panics while it is held")
+    }
+
     /// With its guard, or a killed worker's program would run on beside the job's next attempt.
     fn spawn(&self, task: &Task<Json>) -> io::Result<(Guard, Group)> {
-        let mut guard = Guard::start()?;
+        let idle = self.idle_guards().pop().and_then(|mut guard| guard.is_alive().then_some(guard));
+        let mut guard = idle.map_or_else(Guard::start, Ok)?;
         let mut command = Command::new(&self.path);
         command.arg0(&self.arguments[0]).args(&self.arguments[1..]);
         command.envs(self.variables.iter().map(|(name, value)| (name, value)));
@@ -105,7 +123,7 @@ impl Program {
         let stdout = if self.max_result.is_some() { Stdio::piped() } else { Stdio::inherit() };
         command.stdin(Stdio::piped()).stdout(stdout).stderr(Stdio::piped());
         let group = Group::spawn(command)?;
-        guard.watch(group.id().and_then(|id| Pid::from_raw(id as i32)).expect("it was just started"))?;
+        guard.watch(group.pid)?;
         Ok((guard, group))
     }
 }

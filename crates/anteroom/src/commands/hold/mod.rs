@@ -14,12 +14,13 @@ use keeping::Kept;
 use running::Running;
 use tokio::{sync::watch, time::Instant};
 
+use super::ticket::TicketFlags;
 use crate::{
-    commands::{Context, TicketFlags},
+    context::{Context, only},
     exit::{Exit, ExitWith},
     output::say,
     process_group::find_program,
-    signals::StopSignals,
+    signals::{StopSignals, interrupted},
 };
 
 #[derive(clap::Args)]
@@ -57,8 +58,8 @@ impl Hold {
         // Without a key of its own, two commands of one user would share a ticket in an attended pool.
         let key = format!("hold-{:016x}", rand::random::<u64>()).parse().ok();
         let body = Batch::one(NewTicket { key, ..self.ticket.request()? });
-        let mut joined = cx.client.call(JoinPool { pool: self.pool.clone(), query: Wait::default(), body }).await?;
-        let mut kept = Kept::new(joined.items.pop().context("the server's answer has no ticket")?, self.quiet);
+        let joined = cx.client.call(JoinPool { pool: self.pool.clone(), query: Wait::default(), body }).await?;
+        let mut kept = Kept::new(only(joined)?, self.quiet);
 
         let outcome = self.wait_and_run(cx, &program, &mut kept, &mut signals).await;
         let (id, client) = (kept.ticket.id, if outcome.is_ok() { cx.patient() } else { cx.client.clone() });
@@ -87,7 +88,7 @@ impl Hold {
         let patient = cx.patient();
         tokio::select! {
             turn = kept.await_turn(&patient) => turn?,
-            () = signals.next() => return Err(Exit::Interrupted.because("interrupted")),
+            () = signals.next() => return Err(interrupted()),
         }
         let running = Running::start(program, &self.command, cx.connection.for_children(&cx.client)?, &kept.ticket);
         let mut running = running.with_context(|| format!("cannot run {}", program.display()))?;
@@ -105,7 +106,7 @@ impl Hold {
                 }
                 () = signals.next() => match std::mem::replace(&mut is_stopping, true) {
                     false => running.ask_to_stop(),
-                    true => break Err(Exit::Interrupted.because("interrupted")),
+                    true => break Err(interrupted()),
                 }
             }
         };

@@ -6,13 +6,16 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anteroom_api::{Code, MAX_BATCH, Name, Paging, namespaces::ListNamespaces};
+use anteroom_api::{
+    Code,
+    namespaces::{ListNamespaces, Namespace},
+};
 use anteroom_client::{Client, Error};
 use anteroom_server::transfer::{self, Entry, NewFolder, Reader, Summary};
 use anyhow::{Context as _, Result};
 
-use super::{contents, local, progress::Progress, report, until_stopped, warn_of_damage};
-use crate::{commands::Context, exit::Exit, output};
+use super::{contents, local, progress::Progress, report, warn_of_damage};
+use crate::{context::Context, exit::Exit, output, signals::until_stopped};
 
 #[derive(clap::Args)]
 pub struct Export {
@@ -56,16 +59,21 @@ impl Backup {
         if let Some(name) = cx.connection.namespace()? {
             output::say(&format!("warning: a backup holds every namespace; `anteroom export` saves {name} alone"));
         }
-        let summaries = until_stopped(self.take(&cx.client)).await?;
+        let summaries = until_stopped(self.take(cx)).await?;
         report(cx.out, &summaries, &format!("Backed up to {}", self.dir.display()))
     }
 
-    async fn take(&self, client: &Client) -> Result<Vec<Summary>> {
-        let namespaces = namespaces(client).await?;
+    async fn take(&self, cx: &Context<'_>) -> Result<Vec<Summary>> {
+        let mut names = Vec::new();
+        let note = |page: Vec<Namespace>| {
+            names.extend(page.into_iter().map(|namespace| namespace.name));
+            Ok(())
+        };
+        cx.each_page(u64::MAX, |query| ListNamespaces { query }, note).await?;
         let (folder, mut entries, mut summaries) =
             (NewFolder::claim(&self.dir).map_err(local)?, Vec::new(), Vec::new());
-        for name in namespaces {
-            let (client, file) = (client.clone().in_namespace(&name)?, Entry::file_name(&name));
+        for name in names {
+            let (client, file) = (cx.client.clone().in_namespace(&name)?, Entry::file_name(&name));
             let path = self.dir.join(&file);
             match save(&client, &folder.create(&file).map_err(local)?, &path).await {
                 Ok(summary) => {
@@ -81,18 +89,6 @@ impl Backup {
         }
         transfer::Backup::finish(folder, entries).map_err(local)?;
         Ok(summaries)
-    }
-}
-
-async fn namespaces(client: &Client) -> Result<Vec<Name>> {
-    let (mut names, mut cursor) = (Vec::new(), None);
-    loop {
-        let page = client.call(ListNamespaces { query: Paging { cursor, limit: Some(MAX_BATCH as u32) } }).await?;
-        names.extend(page.items.into_iter().map(|namespace| namespace.name));
-        cursor = page.next;
-        if cursor.is_none() {
-            return Ok(names);
-        }
     }
 }
 

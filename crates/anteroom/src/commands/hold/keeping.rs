@@ -6,14 +6,14 @@ use anteroom_api::{
     Watch,
     pools::{ConfirmTicket, EndReason, RenewTicket, Ticket, TicketState},
 };
-use anteroom_client::{Client, Error};
+use anteroom_client::{Client, Error, LONG_POLL};
 use anyhow::Result;
 use tokio::{
     sync::watch,
     time::{Instant, sleep, timeout_at},
 };
 
-use crate::{exit::Exit, output::say, waiting::LONGEST_REQUEST};
+use crate::{commands::ticket::ending, exit::Exit, output::say, waiting::ran_out};
 
 const LONGEST_PAUSE: Duration = Duration::from_millis(500);
 
@@ -32,7 +32,7 @@ impl Kept {
 
     /// Short enough that the hold outlasts one request that is lost, and the try after it.
     fn beat(&self) -> Duration {
-        (Duration::from(self.ticket.alive_timeout) / 5).min(LONGEST_REQUEST.into())
+        (Duration::from(self.ticket.alive_timeout) / 5).min(LONG_POLL.into())
     }
 
     async fn renew(&mut self, client: &Client, may_wait: bool) -> Result<(), Error> {
@@ -54,9 +54,9 @@ impl Kept {
             let Ticket { state, ahead, nothing_fits, pool, resources, .. } = &self.ticket;
             match state {
                 TicketState::Ended if self.ticket.reason == Some(EndReason::WaitTimeout) => {
-                    return Err(Exit::WaitRanOut.because("the wait ran out; nothing came free"));
+                    return Err(ran_out("nothing came free", None));
                 }
-                TicketState::Ended => return Err(Exit::EndedBadly.because(self.ending())),
+                TicketState::Ended => return Err(Exit::EndedBadly.because(ending(&self.ticket))),
                 TicketState::Holding if self.asked_at.is_some_and(|at| at.elapsed() < 2 * self.beat()) => {
                     let names: Vec<_> = resources.iter().map(|resource| &*resource.name).collect();
                     self.tell(&format!("Holding {} of {pool}.", names.join(", ")));
@@ -113,11 +113,7 @@ impl Kept {
                 self.tell(&format!("The hold is to end at {end}."));
             }
         }
-        self.ending()
-    }
-
-    fn ending(&self) -> String {
-        crate::commands::ticket_ending(&self.ticket)
+        ending(&self.ticket)
     }
 
     fn tell(&self, line: &str) {

@@ -13,7 +13,7 @@ use anteroom_client::Error;
 use anyhow::Result;
 
 use self::source::Source;
-use crate::{commands::Context, exit::Exit, output::Output, values};
+use crate::{context::Context, exit::Exit, output::Output, values};
 
 /// No server takes a longer request by default.
 const MAX_BYTES: u64 = 16 << 20;

@@ -15,7 +15,7 @@ use anyhow::{Context as _, Result};
 use tokio::sync::{mpsc, oneshot};
 
 use super::{folder::check_backup, local, progress::Progress, report};
-use crate::{commands::Context, exit::Exit, output, values};
+use crate::{context::Context, exit::Exit, output, values};
 
 const CHUNKS_AHEAD: usize = 8;
 

@@ -17,7 +17,7 @@ use roster::{Columns, Person};
 use serde::Serialize;
 use url::Url;
 
-use crate::{commands::Context, exit::Exit, output::say, values};
+use crate::{context::Context, exit::Exit, output::say, values};
 
 /// Links lie in inboxes long after their course has ended.
 const LINK_LIFE: Duration = Duration::days(365);
@@ -28,15 +28,15 @@ const LINK_LIFE: Duration = Duration::days(365);
 `Email` or `学号`, and may have one such as `Name` or `姓名`. The output is CSV for a mail merge.
 
 Example:
-  anteroom pool invite lab class.csv --base-url https://lab.example.edu > links.csv"#
+  anteroom pool invite lab class.csv --public-url https://lab.example.edu > links.csv"#
 )]
 pub struct Invite {
     pool: Name,
     /// A CSV file, or - for standard input
     roster: PathBuf,
-    /// The server as browsers reach it [default: as this command does]
-    #[arg(long, value_name = "URL", value_parser = web_address)]
-    base_url: Option<Url>,
+    /// The address at which people reach the server [default: the one that this command uses]
+    #[arg(long, value_name = "URL", value_parser = values::public_url)]
+    public_url: Option<String>,
     /// How long the links work [default: 365d, or less if the token that makes them ends sooner]
     #[arg(long, value_name = "DURATION")]
     expires_in: Option<Duration>,
@@ -60,18 +60,13 @@ struct Invitation<'a> {
     token_id: Option<Id>,
 }
 
-fn web_address(text: &str) -> Result<Url, &'static str> {
-    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    url.ok_or("write it as https://HOST or https://HOST/PATH")
-}
-
 impl Invite {
     pub async fn run(self, cx: &Context<'_>) -> Result<()> {
         let file = self.roster.display();
         let people =
             self.read().map_err(|why| Exit::Invalid.because(format!("{file}: {why}\nNo tokens were made.")))?;
         cx.client.call(GetPool { pool: self.pool.clone() }).await?;
-        let mut page = self.base_url.clone().map_or_else(|| Url::parse(cx.client.url()), Ok)?;
+        let mut page = Url::parse(self.public_url.as_deref().unwrap_or(cx.client.url()))?;
         page.path_segments_mut().expect("it is an HTTP URL").pop_if_empty().extend(["wait", &self.pool]);
 
         let mut invitations: Vec<_> = people
@@ -84,8 +79,8 @@ impl Invite {
         if let Err(error) = self.issue(cx, &page, &mut invitations).await.and_then(|()| show(cx, &invitations)) {
             return Err(take_back(cx, &invitations, error).await);
         }
-        if self.base_url.is_none() && is_loopback(page.as_str()) {
-            say("These links work on this machine alone. For other machines, give --base-url.");
+        if self.public_url.is_none() && is_loopback(page.as_str()) {
+            say("These links work on this machine alone. For other machines, give --public-url.");
         }
         Ok(())
     }

@@ -11,10 +11,11 @@ use program::Program;
 use serde_json::json;
 
 use crate::{
-    commands::Context,
+    context::Context,
     exit::Exit,
     output::{Output, one_line, say},
-    signals::StopSignals,
+    signals::{StopSignals, interrupted},
+    values,
 };
 
 /// How much of a result or error the line about a job shows.
@@ -46,7 +47,7 @@ pub struct Work {
     #[arg(long, conflicts_with = "max_result")]
     no_result: bool,
     /// The most output that is taken as a result
-    #[arg(long, default_value_t = 1 << 20, value_name = "BYTES")]
+    #[arg(long, default_value = "1MiB", value_name = "SIZE", value_parser = values::value_size)]
     max_result: usize,
     /// Print no line for a job that is done
     #[arg(long, short)]
@@ -109,7 +110,7 @@ impl Work {
         }
         match program.broken() {
             Some(why) => Err(Exit::Failure.because(why)),
-            None if signalled > 1 => Err(Exit::Interrupted.because("interrupted")),
+            None if signalled > 1 => Err(interrupted()),
             None => Ok(()),
         }
     }

@@ -2,11 +2,11 @@
 
 use anteroom_server::Config;
 use bytesize::ByteSize;
-use url::Url;
 
-use crate::converters::ConverterFlags;
-
-pub const DOCUMENTS: &str = "Documents";
+use crate::{
+    converters::{ConverterFlags, DOCUMENTS},
+    values::public_url,
+};
 
 #[derive(clap::Args)]
 pub struct DocumentFlags {
@@ -24,12 +24,6 @@ pub struct DocumentFlags {
     page_cache: Option<ByteSize>,
     #[command(flatten)]
     converters: ConverterFlags,
-}
-
-fn public_url(text: &str) -> Result<String, String> {
-    let is_plain = |url: &Url| matches!(url.scheme(), "http" | "https") && url.query().or(url.fragment()).is_none();
-    let url = Url::parse(text).ok().filter(is_plain).ok_or("write it as https://HOST or https://HOST/PREFIX")?;
-    Ok(url.as_str().trim_end_matches('/').to_owned())
 }
 
 impl DocumentFlags {
