@@ -10,6 +10,7 @@ use std::{
 use anteroom_api::{self as api, Name};
 use anteroom_client::{Client, ConfigError, DEFAULT_URL, is_loopback};
 use anyhow::{Context, Result};
+use clap::builder::{PathBufValueParser, TypedValueParser};
 
 use crate::exit::Exit;
 
@@ -23,7 +24,7 @@ const RESTART: Duration = Duration::from_secs(60);
 #[derive(clap::Args)]
 #[command(next_help_heading = HEADING)]
 pub struct Connection {
-    /// The server, or several nodes with commas between them [default: the one in the data folder]
+    /// The server, or several nodes with commas between them [default: the one in the data folder]. The token is ANTEROOM_TOKEN
     #[arg(long, global = true, env = "ANTEROOM_URL")]
     url: Option<String>,
     /// The namespace, for the admin token
@@ -31,10 +32,17 @@ pub struct Connection {
     namespace: Option<String>,
     /// The local server's data folder
     #[arg(long, global = true, env = "ANTEROOM_DATA", default_value = "./anteroom-data", value_name = "DIR")]
+    #[arg(value_parser = PathBufValueParser::new().try_map(folder))]
     pub data: PathBuf,
     /// How long to try again while the server is away or busy [default: 3s, or 60s in a long command]
     #[arg(long, global = true, env = "ANTEROOM_RETRY_FOR", value_name = "DURATION")]
     retry_for: Option<api::Duration>,
+}
+
+/// Resources and documents have a field `data`, for which this flag is easily taken.
+fn folder(path: PathBuf) -> Result<PathBuf, &'static str> {
+    let is_json = path.to_string_lossy().starts_with(['{', '[', '"', '@']) && !path.exists();
+    if is_json { Err("this is the server's folder. For JSON, use --holder-data or --document-data") } else { Ok(path) }
 }
 
 impl Connection {
@@ -97,14 +105,19 @@ impl Connection {
 
     fn as_local_admin(&self, url: Option<&str>) -> Result<Client> {
         let folder = self.data.display();
-        let began = Instant::now();
+        let (began, may_start) = (Instant::now(), url.is_none() || self.data.exists());
         let address = loop {
             match self.read("address")? {
                 Some(address) => break address,
-                None if url.is_some() && !self.data.exists() => {
-                    return Err(Exit::Denied.because("there is no token for that server: set ANTEROOM_TOKEN"));
+                None if may_start && began.elapsed() < self.retry_for(FIRST_CONTACT) => {
+                    sleep(Duration::from_millis(20))
                 }
-                None if began.elapsed() < self.retry_for(FIRST_CONTACT) => sleep(Duration::from_millis(20)),
+                None if url.is_some() => {
+                    return Err(Exit::Denied.because(format!(
+                        "there is no token for that server: set ANTEROOM_TOKEN. \
+                         Without it, commands go only to a server in {folder}, and none runs there"
+                    )));
+                }
                 None => {
                     return Err(Exit::Unavailable.because(format!(
                         "no server is running in {folder}\n\

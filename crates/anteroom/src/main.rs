@@ -19,7 +19,11 @@ mod waiting;
 
 use std::process::ExitCode;
 
-use clap::{Arg, CommandFactory, FromArgMatches, Parser, Subcommand, error::ErrorKind, parser::ValueSource};
+use clap::{
+    Arg, CommandFactory, FromArgMatches, Parser, Subcommand,
+    error::{ContextKind, ErrorKind},
+    parser::ValueSource,
+};
 
 use crate::{commands::transfer, connection::Connection, context::Context, output::Output};
 
@@ -91,10 +95,10 @@ impl Cli {
             cli = cli.mut_subcommand(name, |command| command.args(shared.iter().map(own)));
         }
         let line = waiting::set_apart(std::env::args_os().collect());
-        let matches = cli.try_get_matches_from_mut(line).unwrap_or_else(|error| match error.kind() {
-            // The word that is left over may have been meant as the duration, which the line as it was typed shows.
-            ErrorKind::UnknownArgument => cli.get_matches_mut(),
-            _ => error.exit(),
+        let matches = cli.try_get_matches_from_mut(line).unwrap_or_else(|error| {
+            // A word that is left over may have been meant as the duration, which the line as it was typed shows.
+            let is_word = error.get(ContextKind::InvalidArg).is_some_and(|word| !word.to_string().starts_with('-'));
+            if error.kind() == ErrorKind::UnknownArgument && is_word { cli.get_matches_mut() } else { error.exit() }
         });
         if let Some((name, taken)) = LOCAL_COMMANDS.iter().find(|(name, _)| matches.subcommand_name() == Some(name)) {
             let is_misplaced =

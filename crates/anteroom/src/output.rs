@@ -5,7 +5,7 @@ use std::{
     io::{self, IsTerminal, Write},
 };
 
-use anteroom_api::WaitingFor;
+use anteroom_api::{Target, WaitingFor};
 use anyhow::{Context, Result};
 use comfy_table::{Table, presets::NOTHING};
 use indexmap::IndexMap;
@@ -175,6 +175,13 @@ fn describe(name: &str, value: &RawValue) -> String {
         one_line(text)
     } else if let Ok(WaitingFor { code, sentence, .. }) = serde_json::from_str(text) {
         format!("{code}: {sentence}")
+    } else if let ("notify" | "target", Ok(target)) = (name, serde_json::from_str(text)) {
+        // As flags take it.
+        match target {
+            Target::Queue(name) => format!("queue:{name}"),
+            Target::Mailbox { name, ttl: None } => format!("mailbox:{name}"),
+            Target::Mailbox { name, ttl: Some(ttl) } => format!("mailbox:{name}  ttl={ttl}"),
+        }
     } else if text.starts_with('{') {
         fields(text).map(|(name, value)| format!("{name}={}", describe(&name, value))).collect::<Vec<_>>().join("  ")
     } else {

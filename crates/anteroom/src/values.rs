@@ -73,13 +73,14 @@ pub fn labels(given: &[(Tag, Tag)]) -> anyhow::Result<Option<Labels>> {
 }
 
 /// One of the API's words, such as a state.
-pub fn word<T: DeserializeOwned>(argument: &str) -> Result<T, value::Error> {
+pub fn word<T: DeserializeOwned>(argument: &str) -> Result<T, String> {
     T::deserialize(argument.into_deserializer())
+        .map_err(|why: value::Error| why.to_string().replace("variant", "value"))
 }
 
 /// A setting that is one of the API's words.
 pub fn word_setting<T: DeserializeOwned>(argument: &str) -> Result<Patch<T>, String> {
-    setting_with(argument, |text| word(text).map_err(|why| why.to_string()))
+    setting_with(argument, word)
 }
 
 /// A number of bytes, or a size such as `2MiB`.

@@ -87,8 +87,13 @@ impl Client {
 
 fn open(path: &Path) -> io::Result<(Arc<File>, u64)> {
     // A pipe could not be read again for a retry, and opening one may wait for ever.
-    if !std::fs::metadata(path)?.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
+    let kind = std::fs::metadata(path)?.file_type();
+    if !kind.is_file() {
+        return Err(io::Error::other(if kind.is_dir() {
+            "it is a folder, so name its files"
+        } else {
+            "it is not a regular file"
+        }));
     }
     let file = File::open(path)?;
     let size = file.metadata()?.len();

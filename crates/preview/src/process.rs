@@ -117,7 +117,8 @@ impl Process {
             }
             _ = socket.read_until(b'\n', &mut line) => read_report(&line),
             () = tokio::time::sleep_until(deadline) => {
-                Err(ErrorKind::Timeout.because(format!("The converter was stopped at its time limit of {limit:.1?}.")))
+                let limit = Duration::from_millis(limit.as_millis() as u64);
+                Err(ErrorKind::Timeout.because(format!("The converter was stopped at its time limit of {limit:?}.")))
             }
         }
     }

@@ -16,7 +16,7 @@ import java.util.concurrent.ThreadLocalRandom;
 /** One call to the server in ANTEROOM_URL, with the token in ANTEROOM_TOKEN. */
 final class Anteroom {
   private static final String URL =
-      System.getenv().getOrDefault("ANTEROOM_URL", "http://127.0.0.1:7117");
+      System.getenv().getOrDefault("ANTEROOM_URL", "http://127.0.0.1:7117").replaceAll("/+$", "");
   private static final String TOKEN =
       Objects.requireNonNull(System.getenv("ANTEROOM_TOKEN"), "set ANTEROOM_TOKEN");
   private static final Set<Integer> TEMPORARY = Set.of(429, 502, 503, 504);

@@ -24,7 +24,7 @@ export class Refused extends Error {
  */
 export async function call(method, path, body) {
   const headers = { Authorization: `Bearer ${token}`, "Idempotency-Key": randomUUID() };
-  const request = new Request(url + path, { method, headers, body: JSON.stringify(body) });
+  const request = new Request(url.replace(/\/+$/, "") + path, { method, headers, body: JSON.stringify(body) });
   for (;;) {
     try {
       const answer = await fetch(request.clone(), { signal: AbortSignal.timeout(TIMEOUT_MS) });

@@ -11,7 +11,7 @@ import urllib.request
 import uuid
 from typing import Any
 
-URL = os.environ.get("ANTEROOM_URL", "http://127.0.0.1:7117")
+URL = os.environ.get("ANTEROOM_URL", "http://127.0.0.1:7117").rstrip("/")
 TOKEN = os.environ["ANTEROOM_TOKEN"]
 TEMPORARY = {429, 502, 503, 504}
 TIMEOUT = 35  # Seconds: longer than any `wait` that is asked for.

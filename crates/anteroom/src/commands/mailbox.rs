@@ -28,6 +28,7 @@ pub enum Command {
     #[command(visible_aliases = ["show", "view"])]
     Get { mailbox: MailboxOrPrefix },
     /// Change a mailbox's settings. The value `default` resets one
+    #[command(visible_alias = "create")]
     Set {
         /// A name, or a prefix such as 'home-*'
         mailbox: Pattern,

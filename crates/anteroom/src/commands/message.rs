@@ -134,12 +134,17 @@ async fn wait_for(cx: &Context<'_>, message: Message, wait: WaitFlag) -> Result<
 }
 
 /// Fails if the message was waited for and is not acknowledged.
-fn verdict(Message { id, state, error, waiting_for, .. }: &Message, wait: WaitFlag) -> Result<()> {
-    let error = error.as_ref().map(|error| format!(": {error}")).unwrap_or_default();
+fn verdict(Message { id, state, error, deliveries, waiting_for, .. }: &Message, wait: WaitFlag) -> Result<()> {
+    let why = match (state, error) {
+        (_, Some(error)) => format!(": {error}"),
+        (MessageState::Expired, None) if *deliveries == 0 => ". No reader took it".to_owned(),
+        (MessageState::Expired, None) => ". It was handed out, so it may have been carried out".to_owned(),
+        _ => String::new(),
+    };
     match state {
         _ if !wait.is_given() => Ok(()),
         MessageState::Acked => Ok(()),
-        _ if state.has_ended() => Err(Exit::EndedBadly.because(format!("message {id} has ended: {state}{error}"))),
+        _ if state.has_ended() => Err(Exit::EndedBadly.because(format!("message {id} has ended: {state}{why}"))),
         _ => Err(ran_out(format!("message {id} is still {state}"), waiting_for.as_deref())),
     }
 }

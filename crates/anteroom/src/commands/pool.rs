@@ -1,10 +1,10 @@
 //! `anteroom pool`
 
 use anteroom_api::{
-    Duration, Json, Name, OnConflict, Patch, Tag, Target,
+    Code, Duration, Json, Name, OnConflict, Patch, Tag, Target,
     pools::{
-        Cleanup, DeletePool, DeleteResource, Evict, GetPool, ListPools, PoolChanges, ResourceChanges, SetPool,
-        SetResource,
+        Cleanup, DeletePool, DeleteResource, Evict, GetPool, GetResource, ListPools, PoolChanges, ResourceChanges,
+        SetPool, SetResource,
     },
 };
 use anyhow::Result;
@@ -12,6 +12,7 @@ use anyhow::Result;
 use super::invite::Invite;
 use crate::{
     context::{Confirm, Context, Limit},
+    output::say,
     values::{self, setting, word_setting},
 };
 
@@ -24,10 +25,13 @@ pub enum Command {
     #[command(visible_aliases = ["show", "view"])]
     Get { pool: Name },
     /// Make a pool or change it. The value `default` resets a setting
+    #[command(visible_alias = "create")]
     Set {
         pool: Name,
         #[command(flatten)]
         settings: Box<Settings>,
+        #[command(flatten)]
+        confirm: Confirm,
     },
     /// Add one resource to a pool, change it or remove it
     Resource {
@@ -67,6 +71,7 @@ pub struct Settings {
     resources: Vec<Name>,
     /// Whether people wait here, who get offers and are asked "still there?"
     #[arg(long, value_name = "true|false", value_parser = setting::<bool>)]
+    #[arg(num_args = 0..=1, default_missing_value = "true")]
     attended: Option<Patch<bool>>,
     /// How many resources one user may hold at once
     #[arg(long, value_name = "N", value_parser = setting::<u32>)]
@@ -136,7 +141,16 @@ impl Command {
                 cx.list(limit, columns, |query| ListPools { query }).await
             }
             Self::Get { pool } => cx.show(GetPool { pool }).await,
-            Self::Set { pool, settings } => cx.show(SetPool { pool, body: settings.changes() }).await,
+            Self::Set { pool, settings, confirm } => {
+                let unnamed = unnamed_resources(cx, &pool, &settings.resources).await?.join(", ");
+                if !unnamed.is_empty() {
+                    say(&format!(
+                        "--resource names all resources, so this removes {unnamed}. `pool resource` adds one."
+                    ));
+                    confirm.ask("Remove them?")?;
+                }
+                cx.show(SetPool { pool, body: settings.changes() }).await
+            }
             Self::Resource { pool, name, remove: true, .. } => {
                 cx.change(DeleteResource { pool, name }, |gone| {
                     format!("Removed {}, or will once it is free", gone.name)
@@ -144,6 +158,10 @@ impl Command {
                 .await
             }
             Self::Resource { pool, name, labels, holder_data, link, enabled, .. } => {
+                if enabled == Some(false) && labels.is_empty() && holder_data.is_none() && link.is_none() {
+                    // A PUT would make the resource, and a mistyped name would then seem to have been disabled.
+                    cx.client.call(GetResource { pool: pool.clone(), name: name.clone() }).await?;
+                }
                 let (data, link) = (holder_data.unwrap_or_default(), link.unwrap_or_default());
                 let labels = values::labels(&labels)?.into();
                 let body = ResourceChanges { name: None, labels, data, link, enabled: enabled.into() };
@@ -156,4 +174,17 @@ impl Command {
             }
         }
     }
+}
+
+/// The resources that a pool would lose by being set to those that are `named`, if any are.
+async fn unnamed_resources(cx: &Context<'_>, pool: &Name, named: &[Name]) -> Result<Vec<String>> {
+    if named.is_empty() {
+        return Ok(Vec::new());
+    }
+    let present = match cx.client.call(GetPool { pool: pool.clone() }).await {
+        Err(error) if error.code() == Some(Code::NotFound) => None,
+        pool => pool?.resources,
+    };
+    let unnamed = present.into_iter().flatten().filter(|resource| !resource.removed && !named.contains(&resource.name));
+    Ok(unnamed.map(|resource| resource.name.to_string()).collect())
 }

@@ -23,6 +23,7 @@ pub enum Command {
     #[command(visible_aliases = ["show", "view"])]
     Get { queue: Name },
     /// Make a queue or change its settings. The value `default` resets one
+    #[command(visible_alias = "create")]
     Set {
         queue: Name,
         #[command(flatten)]

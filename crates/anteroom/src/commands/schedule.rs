@@ -21,6 +21,7 @@ use crate::{
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Make a schedule, or replace it whole
+    #[command(visible_alias = "create")]
     Set(Box<Set>),
     /// Show a schedule and its steps
     #[command(visible_aliases = ["show", "view"])]
@@ -137,6 +138,7 @@ fn verdict(Schedule { name, state, steps, .. }: &Schedule) -> Result<()> {
 
 #[derive(clap::Args)]
 #[command(group(clap::ArgGroup::new("when").required(true)))]
+#[command(group(clap::ArgGroup::new("target").args(["queue", "mailbox", "steps"]).multiple(true).required(true)))]
 #[command(after_help = r#"Examples:
   anteroom schedule set order-17 '{"order":17}' --queue unpaid --delay 30m
   anteroom schedule set report --queue reports --cron '0 9 * * MON-FRI' --time-zone Europe/Berlin
@@ -147,7 +149,7 @@ pub struct Set {
     #[arg(value_parser = values::json, allow_negative_numbers = true)]
     payload: Option<Json>,
     /// Each firing puts a job in this queue
-    #[arg(long, value_name = "NAME", required_unless_present_any = ["mailbox", "steps"], conflicts_with = "mailbox")]
+    #[arg(long, value_name = "NAME", conflicts_with = "mailbox")]
     queue: Option<Name>,
     /// Each firing sends a message to this mailbox
     #[arg(long, value_name = "NAME")]

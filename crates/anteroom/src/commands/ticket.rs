@@ -128,7 +128,18 @@ impl Command {
                 }
                 cx.list(
                     limit,
-                    &["id", "state", "user", "ahead", "resources", "joined_at", "reason", "waiting_for"],
+                    &[
+                        "id",
+                        "state",
+                        "user",
+                        "ahead",
+                        "resources",
+                        "joined_at",
+                        "started_at",
+                        "ended_at",
+                        "reason",
+                        "waiting_for",
+                    ],
                     page,
                 )
                 .await

@@ -50,14 +50,17 @@ pub enum Command {
 #[derive(clap::Args)]
 pub struct Grants {
     /// A right, such as queues/emails:put, 'mailboxes/home-*:read', tokens:issue, metrics or admin; repeat it for several
-    #[arg(long = "grant", short, required = true, value_name = "GRANT")]
+    #[arg(long = "grant", short, required_unless_present = "no_grants", value_name = "GRANT")]
     grants: Vec<Grant>,
+    /// No rights at all, until `token set` gives some
+    #[arg(long, conflicts_with = "grants")]
+    no_grants: bool,
 }
 
 impl Command {
     pub async fn run(self, cx: &Context<'_>) -> Result<()> {
         match self {
-            Self::Create { grants: Grants { grants }, user, expires_in } => {
+            Self::Create { grants: Grants { grants, .. }, user, expires_in } => {
                 let body = Batch::one(NewToken { user, grants: Some(grants), expires_in });
                 let token = only(cx.client.call(IssueToken { body }).await?)?;
                 cx.out.outcome(&token, token.token.as_deref().unwrap_or_default())?;
@@ -68,7 +71,7 @@ impl Command {
                 cx.list(limit, &["id", "user", "grants", "expires_at"], |query| ListTokens { query }).await
             }
             Self::Get { id } => cx.show(GetToken { id }).await,
-            Self::Set { id, grants: Grants { grants } } => {
+            Self::Set { id, grants: Grants { grants, .. } } => {
                 cx.show(SetToken { id, body: TokenChanges { grants } }).await
             }
             Self::Revoke { id, keep_issued } => {

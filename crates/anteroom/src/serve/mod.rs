@@ -40,7 +40,7 @@ pub struct Serve {
     /// Hosts and networks that webhooks may reach though they are not public
     #[arg(long, env = "ANTEROOM_WEBHOOK_ALLOW", value_name = "HOST|CIDR,...")]
     webhook_allow: Option<AllowList>,
-    /// Origins whose pages may call the API, such as https://app.example, or * for any
+    /// Origins whose pages may call the API and frame the viewer, such as https://app.example, or * for any
     #[arg(long, env = "ANTEROOM_CORS_ORIGIN", value_name = "ORIGIN,...")]
     cors_origin: Option<Origins>,
     /// How log lines are written

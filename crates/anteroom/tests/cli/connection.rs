@@ -45,7 +45,7 @@ fn a_server_that_is_not_running_is_named_as_the_cause() {
     let mut rig = Rig::new();
     rig.server.terminate();
     rig.run("queue list --retry-for 0").fails(6, "anteroom serve");
-    rig.run("queue list --url localhost:1 --retry-for 0").fails(6, "no server is running");
+    rig.run("queue list --url localhost:1 --retry-for 0").fails(4, "set ANTEROOM_TOKEN");
 }
 
 #[test]

@@ -40,7 +40,7 @@ fn a_bad_file_is_named_and_does_not_stop_the_others() {
     rig.write("good.pdf", files::pdf(&["a"]));
     rig.write("locked.pdf", files::encrypted_pdf("a", "open sesame"));
     let ran = rig.run("upload missing . huge good.pdf");
-    ran.fails(2, "missing: file: cannot read").fails(2, "not a regular file").fails(2, "huge: the upload has");
+    ran.fails(2, "missing: file: cannot read").fails(2, "it is a folder").fails(2, "huge: the upload has");
     assert_eq!(ran.stdout.lines().count(), 1);
     rig.run("upload good.pdf huge --key k").fails(2, "for one file");
 

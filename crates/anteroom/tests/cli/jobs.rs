@@ -22,6 +22,7 @@ fn a_put_that_waits_prints_the_result_or_says_how_the_job_ended() {
     assert_eq!(rig.run("job put q [1.50,1e999] --wait").ok(), "[1.50,1e999]");
     assert_eq!(rig.run("job put --wait q 1e999").ok(), "1e999");
     rig.run("job put q 1 --wait soon").fails(2, "'soon' for '--wait");
+    rig.run("job put --wait q 1 --bogus").fails(2, "unexpected argument '--bogus'");
     rig.run("job put q -5 --max-attempts 1 --wait").fails(8, "no match");
 }
 

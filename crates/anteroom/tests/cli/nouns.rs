@@ -90,6 +90,38 @@ fn a_ticket_waits_its_turn_and_one_that_gives_up_leaves_the_line() {
 }
 
 #[test]
+fn a_slip_in_setting_up_a_pool_is_refused_or_pointed_out() {
+    let rig = Rig::new();
+    assert_eq!(rig.run("pool create lab --attended --resource a --resource b").fails(0, "").stderr, "");
+    rig.run(r#"pool resource lab a --data {"port":7}"#).fails(2, "--holder-data");
+    rig.run("pool resource lab typo --enabled false").fails(3, "typo");
+    rig.run("pool set lab --on-conflict resume").fails(2, "unknown value `resume`");
+    let shown = rig.run("pool set lab --resource b --notify mailbox:events").fails(0, "this removes a.").ok();
+    assert!(shown.contains("attended\ttrue") && shown.contains("notify\tmailbox:events"), "{shown}");
+    rig.run("ticket join lab --user ada").ok();
+    let token = rig.run("token create --user ada --grant pools/lab:join").ok();
+    let mut hold = rig.command(&["hold", "lab", "--", "true"]);
+    crate::rig::Running::start(hold.env("ANTEROOM_TOKEN", token)).wait().fails(5, "side by side");
+}
+
+#[test]
+fn commands_that_would_seem_to_do_nothing_say_why() {
+    let launch = anteroom_testkit::Launch::new(crate::rig::BINARY).flags(&["--webhook-allow", "127.0.0.1"]);
+    let rig = Rig::on(launch.without_admin_token().start());
+    rig.run("send nobody 1 --ttl 50ms --wait").fails(8, "No reader took it");
+    rig.run(&format!("queue set q --webhook {}/hook", rig.server.url())).ok();
+    rig.run("work q --until-empty -- true").fails(0, "go to its webhook");
+    rig.run("schedule set s --delay 1h").fails(2, "--mailbox");
+    assert_eq!(rig.run("token issue --no-grants --json").json()["grants"], serde_json::json!([]));
+
+    rig.run("pool set one --resource a --cleanup wipe").ok();
+    rig.write("class.csv", "user\nada\n");
+    rig.run("pool invite one class.csv").fails(0, "not attended");
+    rig.run("hold one -- true").ok();
+    rig.run("hold one --max-wait 200ms -- true").fails(9, "clean");
+}
+
+#[test]
 fn api_makes_any_call_and_prints_the_answer_or_the_problem() {
     let rig = Rig::new();
     let put = r#"api post /v1/queues/q/jobs {"payload":1.50} --idempotency-key k"#;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anteroom_api::{
-    Watch,
+    WaitCode, Watch,
     pools::{ConfirmTicket, EndReason, RenewTicket, Ticket, TicketState},
 };
 use anteroom_client::{Client, Error, LONG_POLL};
@@ -51,7 +51,7 @@ impl Kept {
     pub async fn await_turn(&mut self, client: &Client) -> Result<()> {
         let (mut shown, mut was_hopeless) = (None, false);
         loop {
-            let Ticket { state, ahead, nothing_fits, pool, resources, .. } = &self.ticket;
+            let Ticket { state, ahead, nothing_fits, pool, resources, waiting_for, .. } = &self.ticket;
             match state {
                 TicketState::Ended if self.ticket.reason == Some(EndReason::WaitTimeout) => {
                     return Err(ran_out("nothing came free", None));
@@ -72,10 +72,14 @@ impl Kept {
                     ));
                 }
             }
-            if let Some(ahead) = ahead.filter(|ahead| !nothing_fits && shown.replace(*ahead) != Some(*ahead)) {
+            // That the resources are taken goes without saying.
+            let cause = waiting_for.as_ref().filter(|cause| cause.code != WaitCode::ResourcesTaken);
+            let news = ahead.filter(|_| !nothing_fits).map(|ahead| (ahead, cause.map(|cause| cause.code)));
+            if let Some((ahead, _)) = news.filter(|news| shown.replace(*news) != Some(*news)) {
+                let cause = cause.map(|cause| format!(" {}", cause.sentence)).unwrap_or_default();
                 let left = self.ticket.estimated_start.zip(self.ticket.as_of).map(|(start, now)| start.since(now));
                 let minutes = left.map(|left| format!(", about {} min", left.millis().div_ceil(60_000).max(1)));
-                self.tell(&format!("Waiting for {pool}: {ahead} ahead{}.", minutes.unwrap_or_default()));
+                self.tell(&format!("Waiting for {pool}: {ahead} ahead{}.{cause}", minutes.unwrap_or_default()));
             }
             self.renew(client, self.ticket.state == TicketState::Waiting).await?;
         }

@@ -6,7 +6,7 @@ mod running;
 use std::{ffi::OsString, os::unix::process::ExitStatusExt, path::Path, pin::pin, process::ExitStatus};
 
 use anteroom_api::{
-    Batch, Name, Wait,
+    Batch, Code, Name, Wait,
     pools::{EndTicket, JoinPool, NewTicket, Parting},
 };
 use anyhow::{Context as _, Result};
@@ -22,6 +22,10 @@ use crate::{
     process_group::find_program,
     signals::{StopSignals, interrupted},
 };
+
+/// The server's own advice is to rejoin a ticket, which `hold` never does.
+const SIDE_BY_SIDE: &str = "this user has as many live tickets as the pool allows. Commands that run side by side need \
+    a user each, or a pool with a higher --per-user";
 
 #[derive(clap::Args)]
 #[command(
@@ -58,7 +62,12 @@ impl Hold {
         // Without a key of its own, two commands of one user would share a ticket in an attended pool.
         let key = format!("hold-{:016x}", rand::random::<u64>()).parse().ok();
         let body = Batch::one(NewTicket { key, ..self.ticket.request()? });
-        let joined = cx.client.call(JoinPool { pool: self.pool.clone(), query: Wait::default(), body }).await?;
+        let joined = match cx.client.call(JoinPool { pool: self.pool.clone(), query: Wait::default(), body }).await {
+            Err(error) if error.code() == Some(Code::TooManyTickets) => {
+                return Err(Exit::Conflict.because(SIDE_BY_SIDE));
+            }
+            joined => joined?,
+        };
         let mut kept = Kept::new(only(joined)?, self.quiet);
 
         let outcome = self.wait_and_run(cx, &program, &mut kept, &mut signals).await;

@@ -65,7 +65,10 @@ impl Invite {
         let file = self.roster.display();
         let people =
             self.read().map_err(|why| Exit::Invalid.because(format!("{file}: {why}\nNo tokens were made.")))?;
-        cx.client.call(GetPool { pool: self.pool.clone() }).await?;
+        if !cx.client.call(GetPool { pool: self.pool.clone() }).await?.attended {
+            say("warning: the pool is not attended, so nobody gets an offer or is asked \"still there?\". \
+                 For people, use `anteroom pool set` with --attended");
+        }
         let mut page = Url::parse(self.public_url.as_deref().unwrap_or(cx.client.url()))?;
         page.path_segments_mut().expect("it is an HTTP URL").pop_if_empty().extend(["wait", &self.pool]);
 

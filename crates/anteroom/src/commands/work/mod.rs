@@ -4,7 +4,7 @@ mod program;
 
 use std::{ffi::OsString, io, num::NonZeroUsize, pin::pin, sync::Arc};
 
-use anteroom_api::{Duration, Name};
+use anteroom_api::{Duration, Name, queues::GetQueue};
 use anteroom_client::{Ending, Report, Summary};
 use anyhow::Result;
 use program::Program;
@@ -85,6 +85,13 @@ impl Work {
         variables.push(("ANTEROOM_JOB_QUEUE", queue.to_string().into()));
         let max_result = (!self.no_result).then_some(self.max_result);
         let program = Arc::new(Program::find(self.command, variables, max_result, stopper.clone())?);
+
+        // A token that may only work cannot read the queue, and the worker waits out a server that is away by itself.
+        let settings =
+            cx.client.clone().retry_for(std::time::Duration::ZERO).call(GetQueue { queue: queue.clone() }).await;
+        if settings.is_ok_and(|settings| settings.webhook.is_some()) {
+            say(&format!("warning: the jobs of {queue} go to its webhook, and to no worker"));
+        }
 
         let mut signals = StopSignals::listen()?;
         if !self.until_empty {

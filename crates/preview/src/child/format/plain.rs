@@ -12,15 +12,19 @@ use crate::{Error, child::table::Table};
 const BOM: char = '\u{FEFF}';
 
 pub fn identify(path: &Path, head: &[u8], name: &str) -> Result<Document, Error> {
+    let extension = name.rsplit_once('.').map(|(_, extension)| extension.trim().to_lowercase());
+    let unknown = || match extension.as_deref() {
+        Some("txt" | "csv" | "tsv") => unsupported("not text, or is UTF-16 text without a byte order mark"),
+        _ => unsupported("of an unknown kind"),
+    };
     // The head alone spares reading a film to its end.
-    decode(head)?;
-    let text = decode(&fs::read(path)?)?;
+    decode(head).ok_or_else(unknown)?;
+    let text = decode(&fs::read(path)?).ok_or_else(unknown)?;
     let start = text.trim_start().chars().take(4096).collect::<String>().to_lowercase();
     if let Some(format) = markup(&start) {
         let is_unlabelled = format == "html" && !start.contains("charset");
         return Ok(Document { rewritten: is_unlabelled.then(|| format!("{BOM}{text}")), ..Document::new(format) });
     }
-    let extension = name.rsplit_once('.').map(|(_, extension)| extension.trim().to_lowercase());
     let table = Table::new(&text);
     let is_table = match extension.as_deref() {
         Some("csv" | "tsv") => true,
@@ -35,7 +39,8 @@ pub fn identify(path: &Path, head: &[u8], name: &str) -> Result<Document, Error>
     })
 }
 
-fn decode(bytes: &[u8]) -> Result<String, Error> {
+/// `None` if it is not text.
+fn decode(bytes: &[u8]) -> Option<String> {
     let encoding = Encoding::for_bom(bytes).map(|(encoding, _)| encoding).unwrap_or_else(|| {
         let mut detector = EncodingDetector::new(Iso2022JpDetection::Allow);
         detector.feed(bytes, true);
@@ -45,9 +50,9 @@ fn decode(bytes: &[u8]) -> Result<String, Error> {
     // One random byte in ten is such a character. Text has a stray one at most, like the end mark of DOS.
     let is_noise = |c: char| c.is_ascii_control() && !"\t\n\r\x0C".contains(c);
     if text.matches(is_noise).filter(|c| *c != "\x1B").count() > 1 + text.len() / 100 {
-        return Err(unsupported("of an unknown kind, or is UTF-16 text without a byte order mark"));
+        return None;
     }
-    Ok(text.replace(is_noise, ""))
+    Some(text.replace(is_noise, ""))
 }
 
 /// Web applications export their "Word" and "Excel" files like this.
