@@ -1,8 +1,8 @@
 //! Charts as SVG. Each has a background of its own, which is light or dark as the reader prefers.
 
 use crate::findings::Race;
-use crate::report::Unit;
 use crate::summary::times;
+use crate::units::Unit;
 
 const WIDTH: f64 = 880.0;
 const STYLE: &str = "\
@@ -41,7 +41,7 @@ pub fn panels(x_title: &str, panels: &[Panel]) -> String {
         let values = points().map(|(_, y)| y);
         let up = match panel.unit {
             _ if panel.is_logarithmic => Axis::logarithmic(values, (bottom, top)),
-            Unit::Bytes => Axis::linear(values, crate::report::MIB, (bottom, top)),
+            Unit::Bytes => Axis::linear(values, crate::units::MIB, (bottom, top)),
             _ => Axis::linear(values, 1.0, (bottom, top)),
         };
         svg.text(x + 16.0, y + 24.0, "start", "title", panel.title);

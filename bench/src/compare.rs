@@ -5,9 +5,10 @@ use futures_util::future::LocalBoxFuture;
 
 use crate::findings::{self, Race, Target};
 use crate::options::{Options, Program};
-use crate::report::{self, Unit};
+use crate::report;
 use crate::sample::{Figure, P50, P99, PEAK_MEMORY, SERVER_CPU, Sample};
 use crate::summary::times;
+use crate::units::Unit;
 
 /// One way to do a workload.
 pub struct Side<'a> {

@@ -7,7 +7,7 @@ use std::sync::{LazyLock, Mutex, MutexGuard};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::report;
+use crate::process;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Findings {
@@ -71,6 +71,6 @@ pub fn chart(name: &str, description: &str, svg: String) {
 }
 
 pub fn save(file: &Path) -> Result<()> {
-    let findings = Findings { machine: report::machine()?, ..found().clone() };
+    let findings = Findings { machine: process::machine()?, ..found().clone() };
     Ok(std::fs::write(file, serde_json::to_vec(&findings)?)?)
 }

@@ -9,14 +9,16 @@ mod ledger;
 mod mailboxes;
 mod net;
 mod options;
-mod page;
 mod process;
+mod publishing;
 mod report;
 mod sample;
 mod series;
 mod servers;
 mod stage;
 mod summary;
+mod tenfold;
+mod units;
 mod workloads;
 
 use std::process::ExitCode;

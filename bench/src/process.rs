@@ -6,9 +6,11 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
+use procfs::Current;
 use rustix::process::{Pid, Resource, Rlimit, Signal, getrlimit, setrlimit};
 
 use crate::sample::{self, Sample};
+use crate::units::MIB;
 
 /// Far beyond any target, so that a slow start is measured rather than cut short.
 const PATIENCE: Duration = Duration::from_secs(300);
@@ -168,4 +170,13 @@ impl<'a> Meter<'a> {
             .with(sample::DRIVER_CPU, (Usage::of(std::process::id())?.cpu - self.driver_cpu) / items)
             .with(sample::PEAK_MEMORY, server.peak_resident))
     }
+}
+
+pub fn machine() -> Result<String> {
+    Ok(format!(
+        "{} cores ({}) with {:.0} GiB of memory",
+        std::thread::available_parallelism()?,
+        procfs::CpuInfo::current()?.model_name(0).unwrap_or("unknown model"),
+        procfs::Meminfo::current()?.mem_total as f64 / MIB / 1024.0,
+    ))
 }

@@ -1,6 +1,6 @@
 //! What one round measured, and the statistics over rounds.
 
-use crate::report::Unit;
+use crate::units::Unit;
 
 /// Something measured, in seconds, bytes or items a second.
 #[derive(Clone, Copy, PartialEq)]

@@ -14,7 +14,7 @@ use tokio::process::{Child, Command};
 use crate::findings::Findings;
 use crate::options::{Options, name_of};
 use crate::workloads::Workload;
-use crate::{page, report, summary};
+use crate::{publishing, report, summary};
 
 pub async fn run(options: &Options) -> Result<ExitCode> {
     let workloads = options.workloads();
@@ -26,7 +26,7 @@ pub async fn run(options: &Options) -> Result<ExitCode> {
         println!("### {name}\n");
         let outcome = measure(workload).await.and_then(|(text, findings)| {
             if let Some(project) = options.project_to_write() {
-                page::publish(project, &name, &text, &findings)?;
+                publishing::publish(project, &name, &text, &findings)?;
             }
             Ok(findings)
         });

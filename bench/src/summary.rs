@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use crate::findings::{Findings, Limit, Race};
-use crate::report::{markdown, rounded};
+use crate::report::markdown;
+use crate::units::rounded;
 use crate::workloads::Workload;
 
 type All = [(Workload, Findings)];

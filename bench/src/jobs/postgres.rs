@@ -13,10 +13,10 @@ use crate::compare::Side;
 use crate::ledger::{Ledger, PAYLOAD_BYTES};
 use crate::options::{Options, Program};
 use crate::process::Usage;
-use crate::report::Unit;
 use crate::sample::{DRIVER_CPU, Figure, P50, P99, PEAK_MEMORY, RATE, SERVER_CPU, Sample};
 use crate::servers::anteroom::Anteroom;
 use crate::servers::postgres::Database;
+use crate::units::Unit;
 
 const DATABASE_CPU: Figure = Figure::new("The database's share", Unit::Seconds);
 const WAL: Figure = Figure::new("WAL each", Unit::Bytes);

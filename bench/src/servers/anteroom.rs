@@ -26,9 +26,13 @@ pub struct Anteroom {
     folder: TempDir,
 }
 
+pub fn new_secret() -> String {
+    format!("{:032x}", rand::random::<u128>())
+}
+
 impl Anteroom {
     pub async fn start(options: &Options) -> Result<Self> {
-        Self::start_with(options, format!("{:032x}", rand::random::<u128>()), &[]).await
+        Self::start_with(options, new_secret(), &[]).await
     }
 
     pub async fn start_with(options: &Options, admin_token: String, variables: &[(&str, &str)]) -> Result<Self> {

@@ -23,7 +23,7 @@ impl Database {
         // PostgreSQL does not run as root, and another user may not be let into root's folders.
         let is_root = rustix::process::geteuid().is_root();
         let parent = if is_root { Path::new("/var/tmp") } else { files.path().parent().context("no parent")? };
-        Ok(Self { server: Postgres::start_in(parent), admin_token: format!("{:032x}", rand::random::<u128>()), files })
+        Ok(Self { server: Postgres::start_in(parent), admin_token: super::anteroom::new_secret(), files })
     }
 
     /// The first node owns `default`.

@@ -10,10 +10,10 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::options::{Options, Program};
-use crate::report;
 use crate::sample::{Figure, Sample};
 use crate::servers::anteroom::Anteroom;
 use crate::servers::postgres::Database;
+use crate::{report, units};
 
 /// How many queues, groups and mailboxes make a crowd.
 pub const CROWD: usize = 100_000;
@@ -46,7 +46,7 @@ pub const SIZES: [Column; 4] = [
 ];
 
 pub fn describe_large(options: &Options) -> String {
-    let [crowd, namespaces] = [CROWD, NAMESPACES].map(|full| report::count(options.sized(full)));
+    let [crowd, namespaces] = [CROWD, NAMESPACES].map(|full| units::count(options.sized(full)));
     format!(
         "A large server has {crowd} queues, as many groups and as many mailboxes, each with an item waiting, and \
          {namespaces} more namespaces."

@@ -8,8 +8,9 @@ use crate::ledger::Ledger;
 use crate::net::http::Request;
 use crate::options::Options;
 use crate::process::Usage;
-use crate::report::{self, Unit, count};
+use crate::report;
 use crate::sample::{Figure, Sample};
+use crate::units::{Unit, count};
 
 const PUT_RATE: Figure = Figure::new("Put", Unit::PerSecond);
 const BEFORE: Figure = Figure::new("Memory each", Unit::Bytes);

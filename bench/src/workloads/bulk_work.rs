@@ -11,8 +11,9 @@ use crate::jobs::anteroom::{Extra, QUEUE, Queue};
 use crate::ledger::Ledger;
 use crate::net::http::{Connection, Request};
 use crate::options::Options;
-use crate::report::{self, Unit, count, verdict};
+use crate::report::{self, verdict};
 use crate::sample::{Figure, PEAK_MEMORY, Sample, percentile};
+use crate::units::{Unit, count};
 
 const TOOK: Figure = Figure::new("Took", Unit::Seconds);
 const SAME_P99: Figure = Figure::new("p99, same namespace", Unit::Seconds);

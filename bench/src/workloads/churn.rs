@@ -13,9 +13,10 @@ use crate::jobs::{self, timers};
 use crate::ledger::Ledger;
 use crate::mailboxes::anteroom::Delivery;
 use crate::options::Options;
-use crate::report::{self, Unit, count};
+use crate::report;
 use crate::sample::{Figure, P50, P99, RATE, SERVER_CPU, Sample};
-use crate::servers::anteroom::Anteroom;
+use crate::servers::anteroom::{Anteroom, new_secret};
+use crate::units::{Unit, count};
 
 const MEMORY: Figure = Figure::new("Memory", Unit::Bytes);
 const DISK: Figure = Figure::new("Disk", Unit::Bytes);
@@ -48,7 +49,7 @@ pub async fn run(options: &Options) -> Result<()> {
         count(messages * TURNS_A_SECOND),
         2 * period,
     );
-    let (token, keep) = (format!("{:032x}", rand::random::<u128>()), history.to_string());
+    let (token, keep) = (new_secret(), history.to_string());
     let limits = [("ANTEROOM_KEEP_JOBS", &*keep), ("ANTEROOM_KEEP_MESSAGES", &keep)];
     let queue = Queue::on(Anteroom::start_with(options, token, &limits).await?).await?;
     let nouns = Nouns(queue.server.client(&queue.server.issue_token(&["admin"]).await?)?);
@@ -188,7 +189,7 @@ struct Nouns(Client);
 
 impl Nouns {
     async fn send(&self, method: Method, target: &str, body: Option<Vec<u8>>, is_keyed: bool) -> Result<Vec<u8>> {
-        let idempotency_key = is_keyed.then(|| format!("{:032x}", rand::random::<u128>()));
+        let idempotency_key = is_keyed.then(new_secret);
         let request = RawRequest { method, target: format!("/v1/{target}"), body, idempotency_key };
         self.0.raw(request).await.with_context(|| target.to_owned())
     }

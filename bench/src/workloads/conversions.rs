@@ -8,10 +8,10 @@ use crate::compare::{Side, race};
 use crate::documents::{File, PAGE_WIDTH, REPORT_PAGES, SLIDES, Samples, Uploader, has_a_page, is_ready};
 use crate::options::{Options, Program};
 use crate::process::Process;
-use crate::report::Unit;
 use crate::sample::{Figure, P50, P99, PEAK_MEMORY, SERVER_CPU, Sample};
 use crate::servers::anteroom::{self, Anteroom};
 use crate::servers::unoserver::{self, Unoserver};
+use crate::units::Unit;
 
 const TOTAL: Figure = Figure::new("All files", Unit::Seconds);
 
@@ -41,8 +41,7 @@ pub async fn run(options: &Options, until: Until) -> Result<()> {
          the server's child processes.\n"
     );
     let ours = Side::new(Program::Anteroom, "Anteroom", async || {
-        let admin_token = format!("{:032x}", rand::random::<u128>());
-        let server = Anteroom::start_with(options, admin_token, &[("ANTEROOM_CONVERTERS", "1")]).await?;
+        let server = Anteroom::start_with(options, anteroom::new_secret(), &[("ANTEROOM_CONVERTERS", "1")]).await?;
         let mut uploader = Uploader::connect(&server).await?;
         measure(&samples, &server.process, async |file| through_anteroom(&mut uploader, file, until).await).await
     });

@@ -1,16 +1,16 @@
+use anteroom_client::api::NAMESPACE_HEADER;
 use anteroom_testkit::routes::{Objects, Route};
 use anteroom_testkit::{Calls, text};
 use anyhow::{Result, bail};
 use serde_json::json;
 
-use super::growth::Times;
 use crate::net::http::Request;
 use crate::options::Options;
 use crate::sample::Sample;
 use crate::stage::previews::{self, Previews};
 use crate::stage::{self, Conditions, GROUPED, PLAIN, SIZES, Stage};
+use crate::tenfold::Times;
 
-const NAMESPACE_HEADER: &str = "anteroom-namespace";
 const REPLACE_TOKEN: &str = "ReplaceAdminToken";
 
 /// A change is made to fresh objects each time, so there are fewer of them.

@@ -7,13 +7,13 @@ use rustix::process::{Pid, Signal, kill_process};
 use tokio::io::AsyncReadExt;
 use tokio::process::Command;
 
-use super::growth::Times;
 use crate::options::Options;
-use crate::report::Unit;
 use crate::sample::{Figure, Sample};
 use crate::servers::anteroom::Anteroom;
 use crate::stage::previews::Previews;
 use crate::stage::{self, GROUPED, SIZES, Stage};
+use crate::tenfold::Times;
+use crate::units::Unit;
 
 /// A command and its arguments on each line. Words in capitals stand for objects, which are fresh each time.
 const SMALL_COMMANDS: &str = include_str!("every_command.txt");

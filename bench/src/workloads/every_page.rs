@@ -4,10 +4,10 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use crate::options::Options;
-use crate::report::Unit;
 use crate::sample::{Figure, Sample, percentile};
 use crate::stage::previews::Previews;
 use crate::stage::{self, GROUPED, SIZES, Stage};
+use crate::units::Unit;
 
 pub async fn run(options: &Options) -> Result<()> {
     println!(

@@ -8,9 +8,9 @@ use crate::jobs::anteroom::{Extra, Queue};
 use crate::jobs::{self, Client};
 use crate::ledger::Ledger;
 use crate::options::Options;
-use crate::report::{Unit, count};
 use crate::sample::{Figure, Sample};
 use crate::servers::postgres::Database;
+use crate::units::{Unit, count};
 
 const PLANNED: Figure = Figure::new("Longest pause, across a stop", Unit::Seconds);
 const CRASH: Figure = Figure::new("Serving again, after a kill", Unit::Seconds);

@@ -7,9 +7,10 @@ use serde_json::{Value, json};
 
 use crate::net::http::{Connection, Request};
 use crate::options::Options;
-use crate::report::{self, Unit, count};
+use crate::report;
 use crate::sample::{P50, P99, PEAK_MEMORY, RATE, Sample};
 use crate::servers::anteroom::Anteroom;
+use crate::units::{Unit, count};
 
 const PAUSE: Duration = Duration::from_millis(2);
 const WARM_UP: Duration = Duration::from_millis(300);

@@ -5,9 +5,9 @@ use crate::jobs::Load;
 use crate::jobs::postgres::{COLUMNS, anteroom};
 use crate::net::http::Request;
 use crate::options::Options;
-use crate::report::{Unit, count};
 use crate::sample::{Figure, Sample};
 use crate::servers::postgres::{DESCRIPTION, Database};
+use crate::units::{Unit, count};
 
 const AT_OWNER: Figure = Figure::new("Memory each, at the owner", Unit::Bytes);
 const AT_RELAY: Figure = Figure::new("Memory each, at the node that forwards", Unit::Bytes);

@@ -7,8 +7,8 @@ use crate::jobs::anteroom::Queue;
 use crate::jobs::{self, Client};
 use crate::ledger::Ledger;
 use crate::options::Options;
-use crate::report::{MIB, Unit};
 use crate::sample::{Figure, Sample};
+use crate::units::{MIB, Unit};
 
 const FIRST_START: Figure = Figure::new("Ready, on a new folder", Unit::Seconds);
 const RESTART: Figure = Figure::new("Ready, on a restart", Unit::Seconds);

@@ -12,8 +12,9 @@ use crate::jobs::anteroom::Queue;
 use crate::jobs::{self, Client, redis};
 use crate::ledger::Ledger;
 use crate::options::{Options, Program};
-use crate::report::{self, Unit, count};
+use crate::report;
 use crate::sample::{P50, P99, RATE, Sample};
+use crate::units::{Unit, count};
 
 /// In thousands of jobs a second.
 const OFFERS: [usize; 9] = [2, 10, 20, 30, 40, 50, 60, 80, 100];

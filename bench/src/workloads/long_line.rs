@@ -1,12 +1,10 @@
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use super::growth::{PAGE, TURNS, Times, WARM_UP_TURNS, judge};
 use crate::net::http::{Connection, Request};
 use crate::options::Options;
-use crate::report::{self, count};
-use crate::sample::Sample;
 use crate::servers::anteroom::Anteroom;
+use crate::tenfold::{PAGE, Subject, TURNS, Times, compare_sizes};
 
 const POOL: &str = "/v1/pools/bench";
 /// The most that one call takes.
@@ -34,31 +32,10 @@ pub async fn run(options: &Options) -> Result<()> {
         (Dimension::StuckWaiters, "Stuck waiters", 10_000),
         (Dimension::History, "Ended tickets", 1_000_000),
     ] {
-        let size = options.sized(full);
-        let mut pools =
-            [Pool::prepare(options, dimension, size / 10).await?, Pool::prepare(options, dimension, size).await?];
-        round(&mut pools, WARM_UP_TURNS).await.context(name)?;
-        let mut rounds = [Vec::new(), Vec::new()];
-        for number in 1..=options.rounds() {
-            let samples = round(&mut pools, TURNS).await.context(name)?;
-            for ((sample, rounds), size) in samples.into_iter().zip(&mut rounds).zip([size / 10, size]) {
-                report::progress(&format!("{name}: {}", count(size)), number, &sample);
-                rounds.push(sample);
-            }
-        }
-        judge(name, size, &rounds);
+        let prepare = async |size| Pool::prepare(options, dimension, size).await;
+        compare_sizes(options, name, options.sized(full), prepare).await?;
     }
     Ok(())
-}
-
-async fn round(pools: &mut [Pool; 2], turns: usize) -> Result<[Sample; 2]> {
-    let mut times = [Times::default(), Times::default()];
-    for _ in 0..turns {
-        for (pool, times) in pools.iter_mut().zip(&mut times) {
-            pool.turn(times).await?;
-        }
-    }
-    Ok(times.map(Times::medians))
 }
 
 /// A server with one resource that changes hands, and one that never does.
@@ -121,8 +98,10 @@ impl Pool {
     async fn time(&mut self, times: &mut Times, name: &'static str, call: &str) -> Result<Value> {
         Ok(serde_json::from_slice(times.of(name, self.connection.send(&self.request(call), b"", 200)).await?)?)
     }
+}
 
-    /// Each call once. Two join, one of them leaves, and the resource changes hands.
+impl Subject for Pool {
+    /// Two join, one of them leaves, and the resource changes hands.
     async fn turn(&mut self, times: &mut Times) -> Result<()> {
         let stays = times.of("Join", self.join(1, |user| json!({"user": user}))).await?.remove(0);
         let read = self.time(times, "Read a ticket", &format!("GET /v1/tickets/{stays}")).await?;

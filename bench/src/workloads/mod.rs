@@ -6,8 +6,8 @@ mod bulk_work;
 mod busy_converters;
 mod ceilings;
 mod churn;
-mod commands;
 mod conversions;
+mod deliveries;
 mod every_call;
 mod every_command;
 mod every_page;
@@ -21,6 +21,7 @@ mod idle;
 mod interfaces;
 mod latency;
 mod long_line;
+mod mailbox_growth;
 mod on_postgres;
 mod one_by_one;
 mod parked_polls;
@@ -88,6 +89,8 @@ pub enum Workload {
     HandOvers,
     /// Each pool call at ten times the line and the history
     LongLine,
+    /// Each mailbox call at ten times the mailboxes, the depth and the history
+    MailboxGrowth,
     /// Commands to 1,000 long polls, beside Nchan
     Polls,
     /// The same, sent in batches of 100
@@ -138,7 +141,7 @@ impl Workload {
         match self {
             Batches | OneByOne | Gathered | TimerBurst | TimerStream | Polls | PollBatches | ParkedPolls
             | HandOvers | PostgresOneByOne | PostgresBatches | Conversions | FirstPages | RandomOrder => Group::Peers,
-            Backlog | Growth | LongLine | BulkWork | Idle => Group::Limits,
+            Backlog | Growth | LongLine | MailboxGrowth | BulkWork | Idle => Group::Limits,
             Churn => Group::Long,
             _ => Group::Others,
         }
@@ -154,17 +157,14 @@ impl Workload {
                 &[Anteroom, Program::Postgres]
             }
             Self::Conversions | Self::FirstPages => &[Anteroom, Program::Unoserver],
-            Self::BusyConverters | Self::Churn => &[Anteroom],
             Self::Interfaces | Self::Calls | Self::Commands => &[Anteroom, Program::Postgres],
             Self::Pages => &[Anteroom, Program::Postgres, Program::Chromium],
             Self::HandOvers => &[Anteroom, Program::Etcd],
-            Self::LongLine | Self::Flood => &[Anteroom],
             Self::TimerBurst | Self::TimerStream | Self::ScheduleBurst | Self::ScheduleStream => &[Anteroom, Bullmq],
-            Self::ScheduleGrowth => &[Anteroom],
             Self::Polls | Self::PollBatches | Self::Streams | Self::Websockets | Self::ParkedPolls => {
                 &[Anteroom, Program::Nchan]
             }
-            Self::Backlog | Self::BulkWork | Self::Growth | Self::Idle => &[Anteroom],
+            _ => &[Anteroom],
         }
     }
 
@@ -188,10 +188,11 @@ impl Workload {
             Self::BulkWork => bulk_work::run(options).await,
             Self::HandOvers => hand_overs::run(options).await,
             Self::LongLine => long_line::run(options).await,
-            Self::Polls => commands::run(options, Transport::Poll, 1).await,
-            Self::PollBatches => commands::run(options, Transport::Poll, 100).await,
-            Self::Streams => commands::run(options, Transport::Events, 1).await,
-            Self::Websockets => commands::run(options, Transport::WebSocket, 1).await,
+            Self::MailboxGrowth => mailbox_growth::run(options).await,
+            Self::Polls => deliveries::run(options, Transport::Poll, 1).await,
+            Self::PollBatches => deliveries::run(options, Transport::Poll, 100).await,
+            Self::Streams => deliveries::run(options, Transport::Events, 1).await,
+            Self::Websockets => deliveries::run(options, Transport::WebSocket, 1).await,
             Self::Flood => flood::run(options).await,
             Self::ParkedPolls => parked_polls::run(options).await,
             Self::PostgresOneByOne => on_postgres::one_by_one(options).await,

@@ -8,9 +8,9 @@ use crate::compare::{Side, race};
 use crate::ledger::Ledger;
 use crate::mailboxes::{Reader, Sender, Service, Transport, anteroom, nchan};
 use crate::options::{Options, Program};
-use crate::report::{Unit, count};
 use crate::sample::{Figure, PEAK_MEMORY, Sample};
 use crate::servers;
+use crate::units::{Unit, count};
 
 const EACH: Figure = Figure::new("Memory per poll", Unit::Bytes);
 const SLOW_GROUP: usize = 100;

@@ -11,9 +11,9 @@ use crate::jobs::{Client, Load, redis, timers};
 use crate::ledger::Ledger;
 use crate::options::{Options, Program};
 use crate::process::Meter;
-use crate::report::{Unit, count};
 use crate::sample::{Figure, P50, P99, PEAK_MEMORY, RATE, SERVER_CPU, Sample};
 use crate::servers::anteroom::DESCRIPTION;
+use crate::units::{Unit, count};
 
 const WORK_RATE: Figure = Figure::new("Working alone", Unit::PerSecond);
 

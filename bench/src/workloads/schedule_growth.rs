@@ -3,14 +3,15 @@ use std::time::Instant;
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::growth::Times;
 use crate::jobs::anteroom::Queue;
 use crate::jobs::schedules::Schedules;
 use crate::jobs::timers::distant_time;
 use crate::ledger::Ledger;
 use crate::options::Options;
-use crate::report::{self, Unit, count};
+use crate::report;
 use crate::sample::Figure;
+use crate::tenfold::Times;
+use crate::units::{Unit, count};
 
 const LIMIT: f64 = 1.5;
 const TURNS: usize = 2000;

@@ -7,7 +7,7 @@ use crate::jobs::anteroom::Queue;
 use crate::jobs::bullmq;
 use crate::jobs::timers::{self, Kind, Timers};
 use crate::options::{Options, Program};
-use crate::report::count;
+use crate::units::count;
 
 pub async fn run(options: &Options, kind: Kind) -> Result<()> {
     let timers = Timers { count: options.sized(20_000), spacing: Duration::ZERO };

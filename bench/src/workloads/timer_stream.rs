@@ -10,7 +10,7 @@ use crate::jobs::bullmq;
 use crate::jobs::timers::{self, Kind, Timers};
 use crate::ledger::Ledger;
 use crate::options::{Options, Program};
-use crate::report::count;
+use crate::units::count;
 
 pub async fn run(options: &Options, kind: Kind) -> Result<()> {
     let timers = Timers { count: options.round_length().as_millis() as usize, spacing: Duration::from_millis(1) };

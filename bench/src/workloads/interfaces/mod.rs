@@ -14,9 +14,10 @@ use serde_json::value::RawValue;
 use self::takers::{Hooks, INTERFACES, Interface};
 use crate::net::http::{Connection, Request};
 use crate::options::{Options, Program};
-use crate::report::{self, Unit};
 use crate::sample::percentile;
 use crate::stage::{self, CROWD, Conditions, PLAIN, Stage};
+use crate::units::Unit;
+use crate::{report, units};
 
 /// As many as run `anteroom work`, since each is a process.
 const FEW_PLACES: usize = 4;
@@ -51,7 +52,7 @@ fn cases(options: &Options) -> [(&'static str, Case); 10] {
 }
 
 pub async fn run(options: &Options) -> Result<()> {
-    let [crowd, many] = [CROWD, MANY_PLACES].map(|full| report::count(options.sized(full)));
+    let [crowd, many] = [CROWD, MANY_PLACES].map(|full| units::count(options.sized(full)));
     println!(
         "Items a second. 32 senders (8 at 1 MiB) share four queues, or have a mailbox each. A request carries one item \
          of 256 bytes, and waits until that is done or acknowledged. In `crowd`, {many} senders have a queue or mailbox \

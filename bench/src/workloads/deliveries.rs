@@ -4,8 +4,8 @@ use crate::compare::{Side, race};
 use crate::jobs::COLUMNS;
 use crate::mailboxes::{Load, READERS, Transport, anteroom, nchan};
 use crate::options::{Options, Program};
-use crate::report::count;
 use crate::servers;
+use crate::units::count;
 
 const SENDERS: usize = 64;
 
