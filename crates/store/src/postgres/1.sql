@@ -39,20 +39,21 @@ CREATE TABLE anteroom.old_files (
     namespace text NOT NULL
 );
 
+-- Here and in `packs`, what fits in a page stays in its row, which spares a small commit the TOAST table and its index.
 CREATE TABLE anteroom.commits (
     namespace bigint,
     seq bigint,
     checksum bigint NOT NULL,
     bytes bytea NOT NULL,
     PRIMARY KEY (namespace, seq)
-) WITH (autovacuum_vacuum_scale_factor = 0.05, toast.autovacuum_vacuum_scale_factor = 0.05);
+) WITH (toast_tuple_target = 8160, autovacuum_vacuum_scale_factor = 0.05, toast.autovacuum_vacuum_scale_factor = 0.05);
 
 CREATE TABLE anteroom.packs (
     namespace bigint,
     start bigint,
     bytes bytea NOT NULL,
     PRIMARY KEY (namespace, start)
-) WITH (autovacuum_vacuum_scale_factor = 0.05, toast.autovacuum_vacuum_scale_factor = 0.05);
+) WITH (toast_tuple_target = 8160, autovacuum_vacuum_scale_factor = 0.05, toast.autovacuum_vacuum_scale_factor = 0.05);
 
 -- Commits come compressed, and part of a pack can be read alone only if it is not.
 ALTER TABLE anteroom.commits ALTER bytes SET STORAGE EXTERNAL;

@@ -68,24 +68,15 @@ impl Log for PostgresLog {
         let sql =
             "SELECT seq, checksum, bytes FROM anteroom.commits WHERE namespace = $1 AND seq >= $2 AND seq < $2 + $3
                    ORDER BY seq";
-        let mut expected = cut + 1;
+        let mut replayer = row::Replayer::after(cut, replay);
         for first in (cut + 1..=head.seq).step_by(COMMITS_AT_ONCE as usize) {
             let params: &Params<'_> =
                 &[(&self.id, Type::INT8), (&(first as i64), Type::INT8), (&COMMITS_AT_ONCE, Type::INT8)];
             self.database.pool.take(self.lease.as_deref())?.each_row(sql, params, |row| {
-                let seq = row.get::<_, i64>(0) as u64;
-                if seq != expected {
-                    return Err(self.damaged(format!("commit {expected} is missing")));
-                }
-                let changes = row::unpack(seq, row.get(1), row.get(2)).ok_or_else(|| "fails its checksum".to_owned());
-                expected += 1;
-                let replayed = changes.and_then(|changes| replay(seq, &changes));
-                replayed.map_err(|why| self.damaged(format!("commit {seq} {why}")))
+                replayer.take(row.get::<_, i64>(0) as u64, row.get(1), row.get(2)).map_err(|what| self.damaged(what))
             })?;
         }
-        if expected != head.seq + 1 {
-            return Err(self.damaged(format!("commit {} is missing", expected.min(head.seq + 1))));
-        }
+        replayer.finish(head.seq).map_err(|what| self.damaged(what))?;
         Ok(head)
     }
 

@@ -133,22 +133,13 @@ pub fn replay(connection: &Connection, path: &Path, replay: &mut Replay<'_>) -> 
 
     let mut select = connection.prepare("SELECT seq, checksum, bytes FROM commits ORDER BY seq").map_err(failed)?;
     let mut rows = select.query([]).map_err(failed)?;
-    let mut expected = cut + 1;
+    let mut replayer = row::Replayer::after(cut as u64, replay);
     while let Some(row) = rows.next().map_err(failed)? {
-        let (seq, stored): (i64, i64) = (row.get(0).map_err(failed)?, row.get(1).map_err(failed)?);
-        if seq != expected {
-            break;
-        }
+        let (seq, checksum): (i64, i64) = (row.get(0).map_err(failed)?, row.get(1).map_err(failed)?);
         let bytes = row.get_ref(2).map_err(failed)?.as_bytes().unwrap_or_default();
-        let changes = row::unpack(seq as u64, stored, bytes).ok_or_else(|| "fails its checksum".to_owned());
-        changes
-            .and_then(|changes| replay(seq as u64, &changes))
-            .map_err(|why| file::damaged(path, format!("commit {seq} {why}")))?;
-        expected += 1;
+        replayer.take(seq as u64, checksum, bytes).map_err(|what| file::damaged(path, what))?;
     }
-    if expected != last + 1 {
-        return Err(file::damaged(path, format!("commit {} is missing", expected.min(last + 1))));
-    }
+    replayer.finish(last as u64).map_err(|what| file::damaged(path, what))?;
     Ok(Head { epoch: epoch as u64, seq: last as u64 })
 }
 
