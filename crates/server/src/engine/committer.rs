@@ -148,7 +148,10 @@ impl Engine {
     }
 
     /// Rests while there is nothing to do. Returns whether the thread is still wanted.
-    fn await_work(&self) -> bool {
+    ///
+    /// It meets a deadline that comes meanwhile by itself: the timer task counts whole milliseconds, and would then
+    /// still have to wake this thread.
+    fn await_work(self: &Arc<Self>) -> bool {
         let mut inner = self.inner.lock();
         let (is_open, is_scheduled) = (!inner.closed, inner.is_scheduled);
         let has_work = |core: &Core| {
@@ -160,7 +163,15 @@ impl Engine {
         if is_open {
             inner.committer = Committer::Resting;
             let rests = |inner: &Inner| inner.committer == Committer::Resting;
-            self.shared.host.wait_while(&self.wake_committer, &mut inner, rests, LINGER);
+            let now = self.shared.host.instant();
+            let due_in = inner.timer_at.map(|at| at.saturating_duration_since(now)).filter(|wait| *wait < LINGER);
+            self.shared.host.wait_while(&self.wake_committer, &mut inner, rests, due_in.unwrap_or(LINGER));
+            if due_in.is_some() && rests(&inner) {
+                inner.committer = Committer::Working;
+                drop(inner);
+                self.tick();
+                return true;
+            }
             if inner.committer == Committer::Roused || inner.disk_full {
                 inner.committer = Committer::Working;
                 return true;

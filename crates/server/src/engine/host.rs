@@ -4,6 +4,7 @@
 
 use std::{
     io,
+    num::NonZero,
     sync::Arc,
     thread,
     time::{Duration, Instant, SystemTime},
@@ -16,16 +17,21 @@ use tokio::{runtime::Handle, sync::oneshot};
 
 /// Stands in for the machine.
 pub trait Simulator: Send + Sync {
+    /// Both clocks.
     fn now(&self) -> Now;
+    /// For the random numbers of a core that is being loaded.
     fn seed(&self) -> [u8; 32];
+    /// Takes a task to run beside the others.
     fn spawn(&self, task: BoxFuture<'static, ()>);
     /// Takes work that may call [`Self::block`].
     fn spawn_thread(&self, work: Box<dyn FnOnce() + Send>);
+    /// Ends once `period` has passed on the steady clock.
     fn sleep(&self, period: Duration) -> BoxFuture<'static, ()>;
     /// Lets everything else run until `is_over`, or at most for `period`.
     fn block(&self, period: Duration, is_over: &dyn Fn() -> bool);
 }
 
+/// What an engine runs on.
 pub struct Host {
     started: Instant,
     machine: Machine,
@@ -42,6 +48,7 @@ impl Host {
         Self { started: Instant::now(), machine: Machine::Real(Handle::current()) }
     }
 
+    /// Leaves time and the order of all work to `simulator`.
     pub fn simulated(simulator: Arc<dyn Simulator>) -> Self {
         Self { started: Instant::now(), machine: Machine::Simulated(simulator) }
     }
@@ -83,7 +90,11 @@ impl Host {
 
     pub(super) fn spawn_thread(&self, name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<()> {
         match &self.machine {
-            Machine::Real(_) => drop(thread::Builder::new().name(name.into()).spawn(work)?),
+            Machine::Real(_) => drop(thread::Builder::new().name(name.into()).spawn(|| {
+                // Otherwise the kernel may end its timed waits 50 µs late.
+                let _ = rustix::thread::set_current_timer_slack(Some(NonZero::<u64>::MIN));
+                work();
+            })?),
             Machine::Simulated(simulator) => simulator.spawn_thread(Box::new(work)),
         }
         Ok(())

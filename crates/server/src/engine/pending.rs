@@ -14,7 +14,9 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Engine, outcome_unknown};
 
+/// A call that has succeeded, and is durable.
 pub struct Answered<A> {
+    /// With its payloads.
     pub answer: A,
     /// Whether the call made something new.
     pub created: bool,
