@@ -11,8 +11,11 @@ function known(tag) {
   return base === "zh" ? "zh-CN" : base === "en" ? "en" : undefined;
 }
 
+/** What is appended to a finished link lands behind its `#token=`. */
+const asked = [location.search, location.hash].map((part) => new URLSearchParams(part.slice(1)).get("lang"));
+
 /** @type {Language} */
-let language = [new URLSearchParams(location.search).get("lang"), ...navigator.languages].map(known).find(Boolean) ?? "en";
+let language = [...asked, ...navigator.languages].map(known).find(Boolean) ?? "en";
 
 /**
  * Gives a page its words, and makes `button` switch between the languages.

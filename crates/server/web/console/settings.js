@@ -30,7 +30,7 @@ const SETTINGS = {
     {
       name: "webhook.url",
       type: "text",
-      help: "Gets each payload. Another origin drops its headers, and none its secret too",
+      help: "Gets each payload. Changing its origin drops the headers, and emptying it drops the secret too",
     },
   ],
   mailboxes: [

@@ -25,6 +25,8 @@ const GLYPHS = {
 };
 /** Long enough for the browser to have begun saving. */
 const DOWNLOAD_MS = 60_000;
+/** The pauses between readings of a document that is not being converted grow from the one to the other. */
+const [FIRST_REST_MS, LONGEST_REST_MS] = [100, 2000];
 
 const input = (/** @type {string} */ id) => /** @type {HTMLInputElement} */ (byId(id));
 const token = tokenFromLink();
@@ -46,6 +48,9 @@ let refusal = token ? undefined : new Refusal(401, { code: "no_token" });
 let trouble;
 /** The version at which a password was last sent. */
 let unlockedAt = "";
+let hasExpired = false;
+/** Ends the pause before the next reading. @type {(value?: unknown) => void} */
+let wake = () => {};
 
 /** @returns {Scene} */
 function describe() {
@@ -83,7 +88,7 @@ function draw() {
   byId("name").textContent = byId("name").title = shown?.name ?? "";
   const extent = shown?.pages ? say.pages(shown.pages) : hasPages && say.rest;
   show(byId("facts"), shown && [extent, sizeText(shown.size)].filter(Boolean).join(" · "));
-  show(byId("trouble"), trouble && say[trouble]);
+  show(byId("trouble"), hasExpired && !refusal ? say.expired : trouble && say[trouble]);
   show(byId("rest"), hasPages && shown?.state !== "ready" && say.rest);
   byId("reading").hidden = !hasPages;
   byId("find").hidden = shown?.state !== "ready";
@@ -143,11 +148,15 @@ async function sizesOf(fresh) {
 
 /** A failed document is watched too, since somebody may retry it. */
 async function watch() {
-  while (!refusal && shown?.state !== "ready") {
+  for (let rest = 0; !refusal && shown?.state !== "ready"; ) {
+    if (shown && shown.state !== "converting") await new Promise((resolve) => setTimeout((wake = resolve), rest));
     try {
-      const fresh = await source.changed(shown?.version ?? "");
+      const fresh = await source.read(shown);
+      rest = fresh.version === shown?.version ? Math.min(2 * rest, LONGEST_REST_MS) : FIRST_REST_MS;
       const sizes = await sizesOf(fresh);
-      [shown, trouble] = [fresh, undefined];
+      // Word of a failed download stays for as long as nothing has changed.
+      if (trouble === "offline" || fresh.version !== shown?.version) trouble = undefined;
+      shown = fresh;
       desk.lay(source, sizes);
     } catch (error) {
       if (isFinal(error)) {
@@ -204,6 +213,7 @@ onSubmit("unlock", () =>
     const version = shown?.version ?? "";
     await source.unlock(input("password").value);
     [unlockedAt, input("password").value] = [version, ""];
+    wake();
   }),
 );
 onSubmit("jump", () => {
@@ -235,5 +245,9 @@ addEventListener("keydown", (event) => {
   if (opens || (event.key === "Escape" && !byId("search").hidden)) toggleSearch(opens);
 });
 
+source.onExpired = () => {
+  hasExpired = true;
+  draw();
+};
 translate();
 watch();

@@ -17,8 +17,8 @@
  * @property {boolean} may_retry
  */
 
-/** Above the 25 s of a wait, so that a line which died silently is noticed. */
-const POLL_MS = 35_000;
+/** After this, a line has died silently. */
+const POLL_MS = 15_000;
 const RETRY_MS = 2000;
 /** A page that crashes its reader is refused as a passing trouble each time. */
 const MOST_REFUSALS = 5;
@@ -40,6 +40,9 @@ export function isFinal(error) {
 export const pause = () => new Promise((resolve) => setTimeout(resolve, RETRY_MS * (0.5 + Math.random())));
 
 export class Source {
+  /** Told when the server no longer takes the token. */
+  onExpired = () => {};
+
   /** @param {string} id @param {string} token @param {string | null} namespace For the admin token. */
   constructor(id, token, namespace) {
     this.url = new URL(`../v1/documents/${id}`, location.href).href;
@@ -51,6 +54,7 @@ export class Source {
   /** @param {string} path @param {RequestInit} [options] */
   async fetch(path, options) {
     const response = await fetch(this.url + path, { ...options, headers: this.headers });
+    if (response.status === 401) this.onExpired();
     if (!response.ok) throw new Refusal(response.status, await response.json().catch(() => ({})));
     return response;
   }
@@ -73,9 +77,14 @@ export class Source {
     return JSON.parse(await (await this.insist(path)).text());
   }
 
-  /** The document, once it differs from `version`. @param {string} version @returns {Promise<Document>} */
-  async changed(version) {
-    return (await this.fetch(`?wait=25s&after=${version}`, { signal: AbortSignal.timeout(POLL_MS) })).json();
+  /**
+   * The document. It waits for news only during a conversion, and briefly: a browser has six connections to a server,
+   * and one page may frame any number of viewers.
+   * @param {Document} [known] @returns {Promise<Document>}
+   */
+  async read(known) {
+    const query = known?.state === "converting" ? `?wait=2s&after=${known.version}` : "";
+    return (await this.fetch(query, { signal: AbortSignal.timeout(POLL_MS) })).json();
   }
 
   /** @param {string} password */

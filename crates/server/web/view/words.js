@@ -5,6 +5,7 @@
 const en = {
   opening: "Opening the document…",
   offline: "The connection is lost. Trying again…",
+  expired: "This link has expired. Open the document again from where you found it.",
 
   ahead: (/** @type {number} */ count) =>
     count === 0 ? "This document is next" : count === 1 ? "1 document is ahead" : `About ${count} documents are ahead`,
@@ -70,6 +71,7 @@ const en = {
 const zh = {
   opening: "正在打开文档…",
   offline: "网络连接已断开，正在重试…",
+  expired: "链接已失效，请从原来的位置重新打开文档。",
 
   ahead: (count) => (count === 0 ? "下一个就轮到这份文档" : `前面还有约 ${count} 份文档`),
   queued: "预览生成后会自动显示在这里。",

@@ -211,7 +211,8 @@ const once = (action) => async () => {
 const leave = once(() => visit?.leave());
 byId("confirm").addEventListener("click", once(() => visit?.confirm()));
 byId("join").addEventListener("click", once(() => visit?.join()));
-byId("leave").addEventListener("click", () => parting.showModal());
+// This button takes the place of "Start now", where the second half of a double click then lands.
+byId("leave").addEventListener("click", ({ detail }) => detail < 2 && parting.showModal());
 byId("stay").addEventListener("click", () => parting.close());
 byId("go").addEventListener("click", () => {
   parting.close();

@@ -29,13 +29,14 @@ export async function jobPage({ name: id }) {
   const job = value;
   const filtered = (/** @type {"key" | "group"} */ field) =>
     job[field] && h("a", { href: address("queues", job.queue, { [field]: job[field] }) }, job[field]);
+  const wasRetried = job.errors?.some(({ attempt }) => attempt > job.attempt);
   const about = facts([
     ["Due", exactly(job.due_at)],
     ["Started", exactly(job.started_at)],
     ["Ended", exactly(job.ended_at)],
     ["Ahead of it", job.ahead !== null && number(job.ahead)],
     ["Expected to start", exactly(job.estimated_start)],
-    ["Attempts", job.max_attempts ? `${job.attempt} of ${job.max_attempts}` : job.attempt],
+    [wasRetried ? "Attempts since the retry" : "Attempts", job.max_attempts ? `${job.attempt} of ${job.max_attempts}` : job.attempt],
     ["Priority", job.priority],
     ["Group", filtered("group")],
     ["Key", filtered("key")],

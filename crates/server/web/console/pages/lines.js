@@ -34,7 +34,11 @@ const COUNTS = {
     sum("Scheduled", ["scheduled"]),
     sum("Dead", ["dead"], "bad"),
   ],
-  mailboxes: [sum("Queued", ["queued"]), sum("Delivered", ["delivered"]), sum("Failed", ["failed", "expired"], "bad")],
+  mailboxes: [
+    sum("Queued", ["queued"]),
+    sum("Delivered", ["delivered"]),
+    sum("Failed or expired", ["failed", "expired"], "bad"),
+  ],
   pools: [
     sum("Waiting", ["waiting"]),
     sum("Free", ["free"]),

@@ -87,9 +87,18 @@ async function attention(kinds, showsAll) {
   );
 }
 
+/** Found once, so that the charts do not change their subject under the reader. @type {Promise<string> | undefined} */
+let usualKind;
+
+/** @param {string[]} kinds */
+async function firstInUse(kinds) {
+  const pages = await Promise.all(kinds.map((kind) => get(kind, { limit: 1 }).catch(() => null)));
+  return kinds.find((_, place) => pages[place]?.items.length > 0) ?? kinds[0];
+}
+
 /** @param {string[]} kinds @param {string} [wanted] */
 async function lastHour(kinds, wanted) {
-  const chosen = kinds.find((kind) => kind === wanted) ?? kinds[0];
+  const chosen = kinds.find((kind) => kind === wanted) ?? (await (usualKind ??= firstInUse(kinds)));
   /** @type {import("../types.js").Samples[]} */
   const histories = await Promise.all(
     kinds.map((kind) => get("samples", { kind, limit: kind !== chosen && RATE_SAMPLES })),

@@ -2,7 +2,7 @@
 
 import { deleteButton, ticketActions } from "../actions.js";
 import { call, download, get, list, path, withQuery } from "../api.js";
-import { now, quoted, since } from "../format.js";
+import { moment, now, quoted, since } from "../format.js";
 import { perform } from "../parts/dialogs.js";
 import { monitored } from "../parts/history.js";
 import { button, card, empty, heading } from "../parts/layout.js";
@@ -21,14 +21,20 @@ const STATES = ["waiting", "offered", "holding", "ended", "all"];
 /** @type {Record<string, number>} */
 const PERIODS = { hour: 3_600_000, day: 86_400_000, week: 604_800_000 };
 
-/** @type {import("../parts/table.js").Column<import("../types.js").Ticket>[]} */
-const TICKET_COLUMNS = [
+/** @param {import("../types.js").Ticket} ticket */
+const heldTime = ({ started_at, ended_at }) =>
+  started_at && `${moment(started_at)} to ${ended_at ? moment(ended_at) : "now"}`;
+
+/** @param {string} state @returns {import("../parts/table.js").Column<import("../types.js").Ticket>[]} */
+const ticketColumns = (state) => [
   ["Ticket", (ticket) => idLink("tickets", ticket.id)],
   ["User", ({ user }) => user && h("a", { class: "plain", href: changed({ user, state: "all" }) }, user)],
   ["State", (ticket) => badge(ticket.reason ?? ticket.state)],
   ["Resources", (ticket) => chips(ticket.resources.map(({ name }) => name)) || labelChips(ticket.labels)],
   ["Joined", (ticket) => when(ticket.joined_at)],
-  ["Waiting for", (ticket) => cause(ticket.waiting_for), "wide"],
+  state === "holding" || state === "ended" || state === "all"
+    ? ["Held", heldTime, "wide"]
+    : ["Waiting for", (ticket) => cause(ticket.waiting_for), "wide"],
   ["Actions", ticketActions, "tools"],
 ];
 
@@ -92,7 +98,7 @@ async function resourcesCard(pool, resources, period) {
     { title: "Resources", tools: usage && tabs("period", Object.keys(PERIODS)) },
     resources.length > 0
       ? table(resources, (resource) => resource.name, columns)
-      : empty("No resources", "This adds one:", `anteroom pool set ${quoted(pool)} --resource scope-1`),
+      : empty("No resources", "This adds one:", `anteroom pool resource ${quoted(pool)} scope-1`),
   );
 }
 
@@ -129,7 +135,7 @@ export async function poolPage({ name, query: { state = "waiting", user, resourc
           button("Save as CSV", save),
         ],
       },
-      items.length > 0 ? table(items, (ticket) => ticket.id, TICKET_COLUMNS) : none,
+      items.length > 0 ? table(items, (ticket) => ticket.id, ticketColumns(state)) : none,
       pager(next),
     ),
     watched?.history,

@@ -23,7 +23,7 @@ export function timeline({ holds, is_partial }, from, to) {
       // The list of tickets has the same links, for the keyboard.
       tabindex: -1,
       title: `${user ?? ticket}: ${moment(started_at)} to ${ended_at ? `${moment(ended_at)}, ${reason}` : "now"}`,
-      style: `left: ${percent(share(started_at))}; width: ${percent(width)}`,
+      style: `left: min(${percent(share(started_at))}, 100% - 5px); width: ${percent(width)}`,
     };
     return h("a", properties, width > NAMED_SHARE && user);
   });
