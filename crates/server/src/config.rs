@@ -1,21 +1,24 @@
 //! How a server is set up.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, time::Duration};
 
 use anteroom_core::Limits;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use crate::{ClusterConfig, Origins, TlsFiles};
+use crate::{Origins, TlsFiles};
 
+/// Everything that `anteroom serve` can be told. Start from [`Config::for_this_machine`].
 #[derive(Clone)]
 pub struct Config {
     /// A host and port. Port 0 picks a free one.
     pub listen: String,
     /// With these the server speaks HTTPS alone.
     pub tls: Option<TlsFiles>,
+    /// The data folder, which is made if there is none.
     pub data: PathBuf,
     /// Where documents' files are kept, if not in the data folder.
     pub files: Option<String>,
+    /// How documents are converted.
     pub previews: anteroom_preview::Options,
     /// With this the server is one node of a cluster, and `data` holds nothing that must last.
     pub cluster: Option<ClusterConfig>,
@@ -41,6 +44,19 @@ pub struct Config {
     pub memory: usize,
     /// New work is refused with fewer free bytes than this.
     pub min_free_disk: u64,
+}
+
+/// What makes a server one node of a cluster.
+#[derive(Clone)]
+pub struct ClusterConfig {
+    /// As `postgres://USER:PASSWORD@HOST:PORT/DATABASE`.
+    pub database_url: String,
+    /// Where other nodes reach this one. By default, the address that it listens on.
+    pub advertise: Option<String>,
+    /// Connections to the database for commits and reads. One more renews the lease.
+    pub connections: usize,
+    /// How long a node may be silent before the others take its namespaces.
+    pub lease: Duration,
 }
 
 impl Config {
@@ -73,7 +89,7 @@ impl Config {
     }
 
     /// The place that `--files` names, or its default.
-    pub fn files_place(&self) -> String {
+    pub(crate) fn files_place(&self) -> String {
         self.files.clone().unwrap_or_else(|| self.data.join(crate::data_folder::FILES).to_string_lossy().into_owned())
     }
 

@@ -1,15 +1,15 @@
 //! The data folder: its lock, the admin token, and the address by which local commands find the server.
 
 use std::{
-    fs::{self, DirBuilder, File, OpenOptions, TryLockError},
+    fs::{self, File, OpenOptions, TryLockError},
     io::{self, Write},
-    os::unix::fs::{DirBuilderExt, OpenOptionsExt},
+    os::unix::fs::OpenOptionsExt,
     path::{Path, PathBuf},
 };
 
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 
-use crate::StartError;
+use crate::{StartError, disk};
 
 const ADMIN_TOKEN: &str = "admin-token";
 const ADDRESS: &str = "address";
@@ -32,9 +32,7 @@ impl DataFolder {
     pub fn lock(path: &Path) -> Result<Self, StartError> {
         let failed = |cause| StartError::Folder { path: path.to_owned(), cause };
         check_whole(path)?;
-        DirBuilder::new().recursive(true).mode(0o700).create(path).map_err(failed)?;
-        // A new folder must itself outlast a power cut.
-        File::open(path.join("..")).iter().try_for_each(File::sync_all).map_err(failed)?;
+        disk::make_private_folder(path).map_err(failed)?;
         let lock = File::create(path.join("lock")).map_err(failed)?;
         match lock.try_lock() {
             Ok(()) => {}
@@ -112,7 +110,7 @@ fn write(folder: &Path, name: &str, line: &str) -> Result<(), StartError> {
         writeln!(file, "{line}")?;
         file.sync_all()?;
         fs::rename(&draft, &path)?;
-        File::open(folder)?.sync_all()
+        disk::sync_folder(folder)
     };
     write().map_err(|cause| StartError::Folder { path, cause })
 }

@@ -3,12 +3,11 @@
 use std::{
     io,
     net::{Ipv4Addr, Ipv6Addr, SocketAddr},
-    path::PathBuf,
     sync::Arc,
     time::Duration,
 };
 
-use anteroom_store::{SqliteStore, StoreError};
+use anteroom_store::SqliteStore;
 use tokio::net::{TcpListener, TcpSocket};
 
 use crate::{
@@ -16,38 +15,17 @@ use crate::{
     cluster::Cluster,
     data_folder::DataFolder,
     documents::Documents,
+    engines::Engines,
     http::{self, App},
     namespaces::Namespaces,
+    start_error::{MIN_ADMIN_TOKEN, StartError},
     tls::Tls,
 };
 
-const MIN_ADMIN_TOKEN: usize = 16;
 /// Connections that may wait to be accepted: after a restart every client returns at once.
 const BACKLOG: u32 = 8192;
 /// How long requests and webhooks under way get to finish at a stop.
 const GRACE: Duration = Duration::from_secs(5);
-
-#[derive(Debug, thiserror::Error)]
-pub enum StartError {
-    #[error("{} is locked: another server is already using this data folder", .0.display())]
-    Locked(PathBuf),
-    #[error("cannot use {}: {cause}", path.display())]
-    Folder { path: PathBuf, cause: io::Error },
-    #[error("{} is left from a restore or backup that did not finish: remove it, and start that again", .0.display())]
-    Unfinished(PathBuf),
-    #[error("cannot listen on {address}: {cause}")]
-    Listen { address: String, cause: io::Error },
-    #[error("the admin token must have at least {MIN_ADMIN_TOKEN} characters, all of them visible ASCII")]
-    WeakAdminToken,
-    #[error("{0}")]
-    Tls(String),
-    #[error("{0}")]
-    Cluster(&'static str),
-    #[error("cannot use the place for files: {}", crate::files::describe(.0))]
-    Files(io::Error),
-    #[error(transparent)]
-    Store(#[from] StoreError),
-}
 
 /// A server that has loaded its data and is listening.
 pub struct Server {
@@ -60,6 +38,7 @@ pub struct Server {
 }
 
 impl Server {
+    /// Locks the data folder, listens and loads. Nobody is answered before [`Self::run`].
     pub async fn start(config: Config) -> Result<Self, StartError> {
         if config.cluster.is_some() && config.admin_token.is_none() {
             return Err(StartError::Cluster("--database-url needs ANTEROOM_ADMIN_TOKEN, the same on every node"));
@@ -75,7 +54,12 @@ impl Server {
         if admin_token.len() < MIN_ADMIN_TOKEN || !admin_token.bytes().all(|byte| byte.is_ascii_graphic()) {
             return Err(StartError::WeakAdminToken);
         }
-        let tls = config.tls.clone().map(|files| Tls::load(files, folder.certificate())).transpose()?;
+        let tls = config
+            .tls
+            .clone()
+            .map(|files| Tls::load(files, folder.certificate()))
+            .transpose()
+            .map_err(StartError::Tls)?;
         // Before the load, so that a taken port is reported at once and early clients wait instead of failing.
         let (listener, address) = listen(&config.listen)
             .await
@@ -83,15 +67,14 @@ impl Server {
         let url = format!("{}://{}", if tls.is_some() { "https" } else { "http" }, reachable(address));
         let documents = Documents::new(&config).map_err(StartError::Files)?;
         documents.files.check().await.map_err(StartError::Files)?;
+        let engines = Arc::new(Engines::new(&config, documents));
         let namespaces = match &config.cluster {
             Some(cluster) => {
                 let bound = Some(&*url).filter(|_| !address.ip().is_unspecified());
-                let cluster = Cluster::join(cluster, bound, &folder, &documents.files).await?;
-                Namespaces::share(cluster, documents, &config, &url)
+                let cluster = Cluster::join(cluster, bound, &folder, &engines.documents.files).await?;
+                Namespaces::share(engines, cluster)
             }
-            None => {
-                Namespaces::load(Arc::new(SqliteStore::open(&folder.namespaces())?), documents, &config, &url).await?
-            }
+            None => Namespaces::load(engines, SqliteStore::open(&folder.namespaces())?, &url).await?,
         };
         let token: String = url::form_urlencoded::byte_serialize(admin_token.as_bytes()).collect();
         let console_link = format!("{url}/console#token={token}");
@@ -121,10 +104,10 @@ impl Server {
         // Only now, so that whoever finds the address and asks for a stop gets an orderly one.
         folder.record_address(&url)?;
         tracing::info!("serving on {url}");
-        let pulse = tokio::spawn(Arc::clone(&app.namespaces).keep_pulse());
+        let pulse = tokio::spawn(Arc::clone(&app.engines).keep_pulse());
         let stop = async {
             stop.await;
-            if let Some(cluster) = &app.namespaces.cluster {
+            if let Some(cluster) = app.namespaces.cluster() {
                 cluster.hand_over().await;
             }
         };
@@ -133,16 +116,19 @@ impl Server {
             () = stop => {}
         }
         tracing::info!("stopping");
-        let shared = app.namespaces.shared();
+        let shared = &app.engines.shared;
         shared.stopping.cancel();
-        app.namespaces.drain();
+        app.engines.drain();
         shared.tasks.close();
         if tokio::time::timeout(GRACE, shared.tasks.wait()).await.is_err() {
             tracing::warn!("{} connections or webhooks did not finish in time", shared.tasks.len());
         }
-        app.namespaces.close().await;
+        if let Some(cluster) = app.namespaces.cluster() {
+            cluster.leave().await;
+        }
+        app.engines.close().await;
         pulse.abort();
-        // It holds the namespaces, whose files close when they are dropped.
+        // It holds the engines, whose files close when they are dropped.
         let _ = pulse.await;
         drop(folder);
         tracing::info!("stopped");

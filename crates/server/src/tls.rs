@@ -7,7 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-pub use anteroom_store::postgres::tls_provider as provider;
+use anteroom_store::tls_provider;
 use parking_lot::Mutex;
 use rustls::{
     ServerConfig,
@@ -18,15 +18,15 @@ use rustls::{
 };
 use tokio_rustls::TlsAcceptor;
 
-use crate::StartError;
-
 /// The files are looked at when a client connects, but no more often than this.
 const CHECK_EVERY: Duration = Duration::from_secs(1);
 
 /// PEM files: a certificate followed by its chain, and its private key.
 #[derive(Clone)]
 pub struct TlsFiles {
+    /// `--tls-cert`
     pub certificate: PathBuf,
+    /// `--tls-key`
     pub key: PathBuf,
 }
 
@@ -51,9 +51,9 @@ struct Pair {
 }
 
 impl Tls {
-    pub fn load(files: TlsFiles, record: PathBuf) -> Result<Self, StartError> {
-        let pair = files.read().map_err(StartError::Tls)?;
-        let acceptor = files.adopt(&pair, &record).map_err(StartError::Tls)?;
+    pub fn load(files: TlsFiles, record: PathBuf) -> Result<Self, String> {
+        let pair = files.read()?;
+        let acceptor = files.adopt(&pair, &record)?;
         Ok(Self {
             files,
             record,
@@ -95,7 +95,7 @@ impl TlsFiles {
 
     fn adopt(&self, pair: &Pair, record: &Path) -> Result<TlsAcceptor, String> {
         let (certificate, key) = (self.certificate.display(), self.key.display());
-        let builder = ServerConfig::builder_with_provider(provider()).with_safe_default_protocol_versions();
+        let builder = ServerConfig::builder_with_provider(tls_provider()).with_safe_default_protocol_versions();
         let builder = builder.map_err(|error| error.to_string())?.with_no_client_auth();
         let mut config =
             builder.with_single_cert(pair.chain.clone(), pair.key.clone_key()).map_err(|error| match error {

@@ -3,6 +3,7 @@
 //! A log holds numbered commits, which are replayed at start, and payload packs, which are addressed by their position
 //! in one endless stream and read in parts. Every method blocks.
 
+mod crypto;
 mod memory;
 pub mod postgres;
 mod row;
@@ -11,9 +12,10 @@ mod sqlite;
 use std::{ops::Range, sync::Arc};
 
 use bytes::Bytes;
+pub use crypto::tls_provider;
 pub use memory::{MemoryLog, MemoryStore};
 pub use postgres::PostgresStore;
-pub use sqlite::{Inspection, SqliteStore, file_stem};
+pub use sqlite::{Inspection, SqliteStore, file_stem, free_bytes};
 
 /// The layout of the store's own tables. The bytes of a commit carry a format of their own.
 pub const FORMAT: u32 = 1;
@@ -71,6 +73,7 @@ pub struct Head {
 /// What is appended in one atomic step.
 #[derive(Clone, Debug, Default)]
 pub struct Commit {
+    /// The records, as replay will give them back.
     pub changes: Vec<u8>,
     /// Each pack with its position.
     pub packs: Vec<(u64, Bytes)>,
@@ -80,6 +83,7 @@ pub struct Commit {
     pub drop_packs: Vec<Range<u64>>,
 }
 
+/// What a store can meet. `place` names a file or a database, and never holds a password.
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
     #[error("{place} is damaged: {what}")]

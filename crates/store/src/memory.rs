@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 
 use crate::{Commit, Head, Log, Replay, Store, StoreError};
 
+/// A [`MemoryLog`] for each namespace.
 #[derive(Default)]
 pub struct MemoryStore(Mutex<BTreeMap<String, Arc<MemoryLog>>>);
 
@@ -25,6 +26,7 @@ impl Store for MemoryStore {
     }
 }
 
+/// A log that keeps the same contract as those on disk.
 #[derive(Default)]
 pub struct MemoryLog(Mutex<Contents>);
 

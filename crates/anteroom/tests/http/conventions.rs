@@ -255,3 +255,34 @@ fn a_refusal_before_the_body_arrives_does_not_break_the_next_request() {
         assert!(answers.contains("connection: close"), "closed without a word after:\n{answers}");
     }
 }
+
+#[test]
+fn a_streamed_answer_ends_as_the_version_of_http_allows_and_the_next_request_follows_it() {
+    let server = serve(&[]);
+    let export = |version: &str, next: &str| {
+        let mut stream = TcpStream::connect(server.address()).unwrap();
+        stream.set_read_timeout(Some(PATIENCE)).unwrap();
+        let head = format!("Authorization: Bearer {}\r\nConnection: keep-alive\r\n", server.admin_token());
+        stream.write_all(format!("GET /v1/export HTTP/{version}\r\n{head}\r\n{next}").as_bytes()).unwrap();
+        read_answer(stream)
+    };
+    let old = export("1.0", "");
+    assert!(
+        old.contains("\r\n\r\n{\"anteroom_export\"") && old.ends_with("\"}\n") && !old.contains("chunked"),
+        "{old}"
+    );
+    let both = export("1.1", "GET / HTTP/1.1\r\nConnection: close\r\n\r\n");
+    assert!(both.contains("\"}\n\r\n0\r\n\r\nHTTP/1.1 307") && both.contains("location: console\r\n"), "{both}");
+}
+
+#[test]
+fn a_client_that_is_slow_to_send_a_refused_body_still_hears_why() {
+    let server = serve(&["--max-request", "2MiB"]);
+    let mut stream = write_request(&server, &format!("POST {JOBS}"), "Content-Length: 9000000\r\n\r\n");
+    // For longer than the 2 s after which a silent one is cut.
+    for _ in 0..24 {
+        std::thread::sleep(Duration::from_millis(100));
+        stream.write_all(&[b' '; 1000]).unwrap();
+    }
+    assert!(read_answer(stream).starts_with("HTTP/1.1 413"));
+}

@@ -1,7 +1,7 @@
 //! Making, listing and deleting namespaces, and listing nodes, for the whole cluster.
 
 use anteroom_api::{
-    Code, MAX_BATCH, Name, Problem, Timestamp,
+    Code, Name, Problem, Timestamp,
     namespaces::Namespace,
     nodes::{Node, NodeState},
 };
@@ -69,9 +69,9 @@ impl Cluster {
         Ok(row.and_then(|row| self.show(row)))
     }
 
-    /// One more than the largest page, in order.
-    pub async fn list(&self, after: Option<Name>) -> Result<Vec<Namespace>, Problem> {
-        let rows = self.ask(move |store, lease| store.list(lease, after.as_deref().unwrap_or(""), MAX_BATCH + 1));
+    /// The first `most` that follow `after`, in order.
+    pub async fn list(&self, after: Option<Name>, most: usize) -> Result<Vec<Namespace>, Problem> {
+        let rows = self.ask(move |store, lease| store.list(lease, after.as_deref().unwrap_or(""), most));
         Ok(rows.await?.into_iter().filter_map(|row| self.show(row)).collect())
     }
 

@@ -13,7 +13,7 @@ use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
 use super::Cluster;
-use crate::{engine::Engine, namespaces::Namespaces};
+use crate::{engine::Engine, engines::Engines};
 
 /// A load keeps a connection and a core busy, and commits need some of both.
 const LOADS_AT_ONCE: usize = 2;
@@ -41,17 +41,17 @@ struct Hold {
 }
 
 impl Cluster {
-    pub(super) async fn keep_holding(self: Arc<Self>, namespaces: Arc<Namespaces>) {
+    pub(super) async fn keep_holding(self: Arc<Self>, engines: Arc<Engines>) {
         let (mut views, loads) = (self.view.clone(), Arc::new(Semaphore::new(LOADS_AT_ONCE)));
         loop {
-            self.reconcile(&namespaces, &loads);
+            self.reconcile(&engines, &loads);
             if views.changed().await.is_err() {
                 return;
             }
         }
     }
 
-    fn reconcile(self: &Arc<Self>, namespaces: &Arc<Namespaces>, loads: &Arc<Semaphore>) {
+    fn reconcile(self: &Arc<Self>, engines: &Arc<Engines>, loads: &Arc<Semaphore>) {
         // The view is read under the lock, so that it is never older than the last change to what is set aside.
         let mut holds = self.holds.lock();
         let view = self.view();
@@ -72,17 +72,17 @@ impl Cluster {
             let (row, lease, release) = (row.clone(), Arc::clone(lease), depose.child_token());
             let hold = Arc::new(Hold { row, lease, release, depose, is_damaged, is_serving, ended });
             holds.by_name.insert(hold.row.name.clone(), Arc::clone(&hold));
-            tokio::spawn(Arc::clone(self).hold(name, hold, Arc::clone(namespaces), Arc::clone(loads)));
+            tokio::spawn(Arc::clone(self).hold(name, hold, Arc::clone(engines), Arc::clone(loads)));
         }
     }
 
-    async fn hold(self: Arc<Self>, name: Name, hold: Arc<Hold>, namespaces: Arc<Namespaces>, loads: Arc<Semaphore>) {
-        if let Some(engine) = self.load(&name, &hold, &namespaces, &loads).await {
+    async fn hold(self: Arc<Self>, name: Name, hold: Arc<Hold>, engines: Arc<Engines>, loads: Arc<Semaphore>) {
+        if let Some(engine) = self.load(&name, &hold, &engines, &loads).await {
             if self.begin_serving(&hold) {
-                namespaces.mount(Arc::clone(&engine));
+                engines.mount(Arc::clone(&engine));
                 tracing::debug!(namespace = %name, "serving");
                 hold.release.cancelled().await;
-                namespaces.unmount(&name);
+                engines.unmount(&name);
                 if !hold.depose.is_cancelled() {
                     engine.close().await;
                 }
@@ -104,11 +104,11 @@ impl Cluster {
     }
 
     /// Tries until it succeeds or is no longer wanted. One namespace that cannot be loaded holds up no other.
-    async fn load(&self, name: &Name, hold: &Hold, namespaces: &Namespaces, loads: &Semaphore) -> Option<Arc<Engine>> {
+    async fn load(&self, name: &Name, hold: &Hold, engines: &Engines, loads: &Semaphore) -> Option<Arc<Engine>> {
         let mut pause = FIRST_PAUSE;
         while let Some(turn) = hold.release.run_until_cancelled(loads.acquire()).await {
             let log = self.store.log(&hold.row, Arc::clone(&hold.lease));
-            let error = match namespaces.load_engine(name.clone(), log).await {
+            let error = match engines.load(name.clone(), log).await {
                 Ok(engine) => return Some(engine),
                 // The next owner's commits may have made the log look damaged.
                 Err(_) if hold.release.is_cancelled() => break,

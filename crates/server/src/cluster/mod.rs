@@ -28,23 +28,12 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use self::{heart::Heart, holding::Holds, view::View};
-use crate::{StartError, data_folder::DataFolder, engine::blocking, files::Files, namespaces::Namespaces};
+use crate::{ClusterConfig, StartError, blocking::blocking, data_folder::DataFolder, engines::Engines, files::Files};
 
 /// A stopping node goes on forwarding until it has had no request for this long, so that no client's request meets a
 /// connection just as it is closed.
 const QUIET: Duration = Duration::from_millis(500);
 const LONGEST_FAREWELL: Duration = Duration::from_secs(3);
-
-#[derive(Clone)]
-pub struct ClusterConfig {
-    pub database_url: String,
-    /// Where other nodes reach this one. By default, the address that it listens on.
-    pub advertise: Option<String>,
-    /// Connections to the database for commits and reads. One more renews the lease.
-    pub connections: usize,
-    /// How long a node may be silent before the others take its namespaces.
-    pub lease: Duration,
-}
 
 pub struct Cluster {
     pub store: PostgresStore,
@@ -107,9 +96,9 @@ impl Cluster {
     }
 
     /// Begins to take, load and pass on namespaces.
-    pub fn start(self: &Arc<Self>, namespaces: &Arc<Namespaces>) {
-        tokio::spawn(Arc::clone(self).keep_holding(Arc::clone(namespaces)));
-        tokio::spawn(Arc::clone(self).keep_placing(Arc::clone(namespaces)));
+    pub fn start(self: &Arc<Self>, engines: &Arc<Engines>) {
+        tokio::spawn(Arc::clone(self).keep_holding(Arc::clone(engines)));
+        tokio::spawn(Arc::clone(self).keep_placing(Arc::clone(engines)));
     }
 
     pub fn id(&self) -> i64 {

@@ -35,7 +35,7 @@ const PROBE_EVERY: Duration = Duration::from_secs(10);
 static TLS: LazyLock<TlsConnector> = LazyLock::new(|| {
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
-    let builder = ClientConfig::builder_with_provider(crate::tls::provider());
+    let builder = ClientConfig::builder_with_provider(anteroom_store::tls_provider());
     let builder = builder.with_safe_default_protocol_versions().expect("ring has them all");
     Arc::new(builder.with_root_certificates(roots).with_no_client_auth()).into()
 });

@@ -13,7 +13,7 @@ use anteroom_api::{Problem, namespaces::DEFAULT};
 use futures_util::future::join_all;
 
 use super::{Cluster, node_name, view::View};
-use crate::namespaces::Namespaces;
+use crate::engines::Engines;
 
 const MOVES_AT_ONCE: usize = 32;
 const REPORT_EVERY: Duration = Duration::from_secs(2);
@@ -57,12 +57,12 @@ fn plan(mut shares: Vec<Share>, unowned: usize) -> Plan {
 }
 
 impl Cluster {
-    pub(super) async fn keep_placing(self: Arc<Self>, namespaces: Arc<Namespaces>) {
-        tokio::spawn(Arc::clone(&self).keep_house(Arc::clone(&namespaces)));
+    pub(super) async fn keep_placing(self: Arc<Self>, engines: Arc<Engines>) {
+        tokio::spawn(Arc::clone(&self).keep_house(Arc::clone(&engines)));
         let mut views = self.view.clone();
         while !self.is_stopping() {
             let view = Arc::clone(&views.borrow_and_update());
-            if !view.is_failing && self.place(&view, &namespaces).await == Ok(true) {
+            if !view.is_failing && self.place(&view, &engines).await == Ok(true) {
                 self.refresh().await;
             } else if views.changed().await.is_err() {
                 return;
@@ -71,7 +71,7 @@ impl Cluster {
     }
 
     /// Returns whether it changed anything.
-    async fn place(&self, view: &View, namespaces: &Namespaces) -> Result<bool, Problem> {
+    async fn place(&self, view: &View, engines: &Engines) -> Result<bool, Problem> {
         if let Some(lost) = view.members.iter().find(|member| member.has_lost_its_lease()) {
             let (id, beat) = (lost.row.id, lost.row.beat);
             if self.ask(move |store, lease| store.remove_node(Some(lease), id, beat)).await? {
@@ -101,7 +101,7 @@ impl Cluster {
         }
 
         // The smallest are the quickest to load.
-        let sized = view.owned_by(Some(self.own.id)).filter_map(|row| Some((namespaces.records(&row.name)?, row)));
+        let sized = view.owned_by(Some(self.own.id)).filter_map(|row| Some((engines.records(&row.name)?, row)));
         let mut sized: Vec<_> = sized.collect();
         sized.sort_by_key(|(records, _)| *records);
         let moving = sized.into_iter().zip(targets).take(MOVES_AT_ONCE).map(|((_, row), to)| {
@@ -114,10 +114,10 @@ impl Cluster {
     }
 
     /// Tells the others how large this node's namespaces are, and finishes deletions that a crash cut short.
-    async fn keep_house(self: Arc<Self>, namespaces: Arc<Namespaces>) {
+    async fn keep_house(self: Arc<Self>, engines: Arc<Engines>) {
         let (mut reported, mut swept_at) = (HashMap::new(), Instant::now());
         while self.resigning.run_until_cancelled(tokio::time::sleep(REPORT_EVERY)).await.is_some() {
-            let counts = self.count_records(&namespaces);
+            let counts = self.count_records(&engines);
             let changed = counts.iter().filter(|(id, records)| reported.get(*id) != Some(*records));
             let changed: Vec<_> = changed.map(|(id, records)| (*id, *records)).collect();
             let is_due = swept_at.elapsed() > SWEEP_EVERY;
@@ -125,7 +125,7 @@ impl Cluster {
                 reported = counts;
             }
             if is_due {
-                self.remove_old_files(&namespaces.documents.files).await;
+                self.remove_old_files(&engines.documents.files).await;
                 self.sweep().await;
                 // A row that was locked is passed over, so now and then all are reported again.
                 (reported, swept_at) = (HashMap::new(), Instant::now());
@@ -133,9 +133,9 @@ impl Cluster {
         }
     }
 
-    fn count_records(&self, namespaces: &Namespaces) -> HashMap<i64, u64> {
+    fn count_records(&self, engines: &Engines) -> HashMap<i64, u64> {
         let view = self.view();
-        view.owned_by(Some(self.own.id)).filter_map(|row| Some((row.id, namespaces.records(&row.name)?))).collect()
+        view.owned_by(Some(self.own.id)).filter_map(|row| Some((row.id, engines.records(&row.name)?))).collect()
     }
 
     pub(super) async fn sweep(&self) {

@@ -9,10 +9,14 @@ use std::{
 };
 
 use anteroom_api::Id;
+use anteroom_store::free_bytes;
 use parking_lot::Mutex;
 use tempfile::{NamedTempFile, TempPath};
 
-use crate::files::{Home, Key, Part, missing_is_fine, room_in};
+use crate::{
+    disk::missing_is_fine,
+    files::{Home, Key, Part},
+};
 
 /// What the smallest file counts as, which bounds their number and so the memory of the index.
 const LEAST_BYTES: u64 = 32 << 10;
@@ -94,7 +98,7 @@ impl Cache {
         let size = bytes.len() as u64;
         fs::create_dir_all(&self.folder)?;
         if size > self.max_bytes
-            || room_in(&self.folder).is_some_and(|room| room.saturating_sub(size) < self.spared_bytes)
+            || free_bytes(&self.folder).is_ok_and(|room| room.saturating_sub(size) < self.spared_bytes)
         {
             return Ok(());
         }

@@ -103,8 +103,12 @@ impl Documents {
         let Converted { pdf, pages, format } = match outcome {
             Ok(converted) => converted,
             Err(error) => {
-                tracing::info!(namespace = %engine.name, document = %id, kind = ?error.kind, "a conversion failed");
-                return Ok(failure(error));
+                let report = failure(error);
+                if let ConversionReport::Setback(error) | ConversionReport::Hopeless(error) = &report {
+                    let code = serde_json::json!(error.code);
+                    tracing::info!(namespace = %engine.name, document = %id, code = code.as_str(), "a conversion failed");
+                }
+                return Ok(report);
             }
         };
         let sizes = serde_json::json!({"pages": pages}).to_string();

@@ -16,7 +16,9 @@ use self::cache::Cache;
 pub use self::previews::{Content, unreadable};
 use crate::{
     Config,
-    engine::{Engine, blocking},
+    blocking::blocking,
+    disk,
+    engine::Engine,
     files::{self, Files, Home},
 };
 
@@ -79,7 +81,7 @@ impl Documents {
     /// Whether the server lacks the room or the descriptors with which to convert anything.
     fn is_cramped(&self) -> bool {
         let folders: io::Result<Vec<_>> = (0..WORKING_FILES).map(|_| File::open(&self.scratch)).collect();
-        let scratch = files::room_in(&self.scratch);
+        let scratch = anteroom_store::free_bytes(&self.scratch).ok();
         folders.is_err_and(|error| matches!(Errno::from_io_error(&error), Some(Errno::MFILE | Errno::NFILE)))
             || scratch.into_iter().chain(self.files.room()).any(|room| room < WORKING_ROOM)
     }
@@ -100,7 +102,7 @@ impl Documents {
 }
 
 pub fn storage_problem(error: &io::Error) -> Problem {
-    if files::is_full(error) {
+    if disk::is_full(error) {
         return Problem::new(Code::DiskFull, "the disk for files is full (see --files)");
     }
     if files::is_damage(error) {

@@ -9,7 +9,8 @@ use bytes::Bytes;
 
 use super::{Documents, storage_problem};
 use crate::{
-    engine::{Engine, blocking},
+    blocking::blocking,
+    engine::Engine,
     files::{Key, Part},
 };
 

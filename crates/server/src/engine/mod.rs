@@ -7,12 +7,12 @@ mod committer;
 mod host;
 mod pending;
 mod recent_packs;
+mod refill;
 mod shared;
 mod stalls;
 #[cfg(test)]
 pub mod tests;
 mod timer;
-mod transfer;
 
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
@@ -26,21 +26,24 @@ use std::{
 use anteroom_api::{Code, Name, Problem};
 use anteroom_core::{Answer, Batch, ClockOrigin, Core, Credential, Importer, Loader, Now, Op, Request};
 use anteroom_store::{Commit, Head, Log, StoreError};
-pub use host::{Host, Simulator, wall_now};
+pub(crate) use host::wall_now;
+pub use host::{Host, Simulator};
 use parking_lot::{Condvar, Mutex};
-pub use pending::{Answered, Pending, read_payloads};
+pub(crate) use pending::read_payloads;
+pub use pending::{Answered, Pending};
 pub use shared::Shared;
 use tokio::sync::{Notify, oneshot};
 use tokio_util::sync::CancellationToken;
 
 use self::{committer::Committer, stalls::Awaited};
-use crate::files::Home;
+use crate::{blocking::blocking, files::Home};
 
+/// One namespace, loaded.
 pub struct Engine {
-    pub name: Name,
-    pub shared: Arc<Shared>,
+    pub(crate) name: Name,
+    pub(crate) shared: Arc<Shared>,
     /// Cancelled when the server stops, or the namespace is deleted.
-    pub closing: CancellationToken,
+    pub(crate) closing: CancellationToken,
     log: Arc<dyn Log>,
     inner: Mutex<Inner>,
     /// Where the log stands. Only the committer uses it, and an import holds it to keep the committer out.
@@ -114,18 +117,18 @@ impl Engine {
     }
 
     /// Tells the core of a call that was refused for want of room to wait.
-    pub fn turn_away<O: Op>(self: &Arc<Self>, request: &Request<O>) {
+    pub(crate) fn turn_away<O: Op>(self: &Arc<Self>, request: &Request<O>) {
         // The caller is refused either way.
         let _ = self.step(|core, now| core.turn_away(now, request));
     }
 
     /// Makes a call of the server's own.
-    pub async fn call<O: Op>(self: &Arc<Self>, op: O) -> Result<O::Output, Problem> {
+    pub(crate) async fn call<O: Op>(self: &Arc<Self>, op: O) -> Result<O::Output, Problem> {
         let pending = self.submit(Request { op, credential: Credential::Admin, key: None })?;
         Ok(pending.answer().await?.answer)
     }
 
-    pub fn authenticate(self: &Arc<Self>, credential: &Credential) -> Result<(), Problem> {
+    pub(crate) fn authenticate(self: &Arc<Self>, credential: &Credential) -> Result<(), Problem> {
         self.step(|core, now| core.authenticate(now, credential))?
     }
 
@@ -141,7 +144,7 @@ impl Engine {
     }
 
     /// Stores what is left, and takes no more calls.
-    pub async fn close(self: &Arc<Self>) {
+    pub(crate) async fn close(self: &Arc<Self>) {
         self.closing.cancel();
         self.drain();
         let engine = Arc::clone(self);
@@ -149,7 +152,7 @@ impl Engine {
     }
 
     /// Takes no more calls, and drops whatever is not yet stored or answered.
-    pub async fn discard(self: &Arc<Self>) {
+    pub(crate) async fn discard(self: &Arc<Self>) {
         self.closing.cancel();
         let engine = Arc::clone(self);
         blocking(move || {
@@ -161,13 +164,17 @@ impl Engine {
     }
 
     /// Whether no other node can have taken the namespace over. To be asked just before acting on the outside world.
-    pub fn is_held(&self) -> bool {
+    pub(crate) fn is_held(&self) -> bool {
         self.log.is_held()
     }
 
     /// Where its documents' files are. That changes only while it has no records.
-    pub fn home(&self) -> Home {
+    pub(crate) fn home(&self) -> Home {
         Home { namespace: self.name.clone(), generation: self.log.generation() }
+    }
+
+    pub(crate) fn log(&self) -> &dyn Log {
+        &*self.log
     }
 
     /// Runs `work` on the core, and then has its effects stored and its deadlines kept.
@@ -238,12 +245,12 @@ fn replay(
 }
 
 /// Stores a batch for which nobody waits.
-pub fn append(log: &dyn Log, head: Head, batch: Batch) -> Result<Head, StoreError> {
+pub(crate) fn append(log: &dyn Log, head: Head, batch: Batch) -> Result<Head, StoreError> {
     log.append(head, &commit_of(batch).0)
 }
 
 /// Empties a log before an import, or after one that failed. In a cluster that gives up its files too.
-pub fn wipe(log: &dyn Log, head: Head) -> Result<Head, StoreError> {
+pub(crate) fn wipe(log: &dyn Log, head: Head) -> Result<Head, StoreError> {
     log.renew_generation(head)?;
     append(log, head, Importer::wipe(head.seq))
 }
@@ -265,14 +272,4 @@ fn unavailable(is_for_lack_of_room: bool) -> Problem {
 fn outcome_unknown() -> Problem {
     let detail = "the server could not make sure that this call was stored; repeat it, with the same Idempotency-Key";
     Problem::new(Code::OutcomeUnknown, detail)
-}
-
-/// Runs work that blocks, off the threads that serve requests.
-pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    match tokio::task::spawn_blocking(work).await {
-        Ok(outcome) => outcome,
-        Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
-        // The runtime is shutting down, and this task with it.
-        Err(_) => std::future::pending().await,
-    }
 }

@@ -11,13 +11,15 @@ use tokio::sync::Notify;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use super::{Host, recent_packs::RecentPacks, stalls::Awaited};
-use crate::{Config, transfer::Allowance};
+use crate::Config;
 
+/// There is one for each server.
 pub struct Shared {
-    pub limits: Arc<Limits>,
+    pub(crate) limits: Arc<Limits>,
+    /// Cancelled when the server stops.
     pub stopping: CancellationToken,
     /// What gets time to finish at a stop.
-    pub tasks: TaskTracker,
+    pub(crate) tasks: TaskTracker,
     pub(super) recent_packs: RecentPacks,
     /// Tells idle namespaces too that they must trim their history.
     pub(super) memory_tightened: Notify,
@@ -26,16 +28,17 @@ pub struct Shared {
     memory_budget: usize,
     memory_used: AtomicUsize,
     warned_in_minute: AtomicU64,
-    min_free_disk: u64,
+    pub(crate) min_free_disk: u64,
     loads: AtomicU64,
     pub(super) host: Host,
 }
 
 impl Shared {
-    pub fn new(config: &Config) -> Self {
+    pub(crate) fn new(config: &Config) -> Self {
         Self::on(Host::real(), config)
     }
 
+    /// For engines that run on `host`.
     pub fn on(host: Host, config: &Config) -> Self {
         Self {
             limits: Arc::new(config.limits.clone()),
@@ -53,18 +56,12 @@ impl Shared {
         }
     }
 
-    /// What is left for an import.
-    pub fn allowance(&self) -> Allowance {
-        let memory = self.memory_budget.saturating_sub(self.memory_used.load(Relaxed));
-        Allowance { memory, min_free_disk: self.min_free_disk }
-    }
-
     pub(super) fn next_load(&self) -> u64 {
         self.loads.fetch_add(1, Relaxed)
     }
 
     /// What the records of all namespaces count as, and their budget.
-    pub fn memory(&self) -> (usize, usize) {
+    pub(crate) fn memory(&self) -> (usize, usize) {
         (self.memory_used.load(Relaxed), self.memory_budget)
     }
 

@@ -37,7 +37,7 @@ impl Awaited {
 impl Shared {
     /// Shows that the runtime gets through its tasks. `engines` lists those that must hear of it if it did not.
     /// Never returns.
-    pub async fn keep_pulse(&self, engines: impl Fn() -> Vec<Arc<Engine>>) {
+    pub(crate) async fn keep_pulse(&self, engines: impl Fn() -> Vec<Arc<Engine>>) {
         loop {
             self.pulse.0.store(self.host.now().0.steady_micros + PULSE.as_micros() as i64, Relaxed);
             tokio::time::sleep(PULSE).await;

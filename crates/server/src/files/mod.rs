@@ -14,27 +14,30 @@
 
 mod checksums;
 mod key;
+mod recent;
+mod removal;
 mod s3;
 mod writer;
 
 use std::{
-    collections::{HashMap, VecDeque},
-    fs::{DirBuilder, File},
-    io::{self, ErrorKind, Seek, SeekFrom},
+    collections::HashMap,
+    fs::File,
+    io::{self, Seek, SeekFrom},
     ops::Range,
-    os::unix::fs::DirBuilderExt,
     path::{Path as LocalPath, PathBuf},
     sync::Arc,
+    time::Instant,
 };
 
 use anteroom_api::{Id, Name};
-use anteroom_store::file_stem;
+
 use bytes::Bytes;
 pub use checksums::is_damage;
 use futures_util::{StreamExt, TryStreamExt, stream::BoxStream};
 pub use key::{Home, Key, Part};
 use object_store::{
-    GetOptions, GetRange, GetResult, GetResultPayload, ObjectStore, ObjectStoreExt, local::LocalFileSystem, path::Path,
+    GetOptions, GetRange, GetResult, GetResultPayload, ObjectMeta, ObjectStore, ObjectStoreExt, local::LocalFileSystem,
+    path::Path,
 };
 use parking_lot::Mutex;
 pub use s3::describe;
@@ -43,13 +46,14 @@ use tokio::{io::AsyncReadExt, sync::watch};
 use tokio_util::io::{ReaderStream, StreamReader};
 pub use writer::Writer;
 
-use crate::engine::blocking;
+use self::recent::Recent;
+use crate::disk;
 
 /// How much of a file in a folder is read or written at a time.
 const CHUNK_BYTES: usize = 128 << 10;
 /// How many files from a store that is no folder are kept at hand.
 const COPIES: usize = 16;
-const DELETED: &str = "deleted";
+
 const STAGING: &str = "staging";
 const SHARED: &str = "shared";
 
@@ -64,16 +68,11 @@ pub struct Files {
     /// Tells this process's staged files from those that another left behind.
     run: u64,
     scratch: PathBuf,
-    /// The newest last.
-    copies: Mutex<VecDeque<(Key, LocalFile)>>,
-    sound: checksums::Sound,
+    copies: Recent<Key, LocalFile>,
+    /// When each was found to be sound.
+    sound: Recent<ObjectMeta, Instant>,
     /// A namespace's pins are the receivers of its channel.
     pins: Mutex<HashMap<Name, watch::Sender<()>>>,
-}
-
-/// Keeps all files of a namespace from being removed for as long as it lives.
-pub struct Pin {
-    _held: watch::Receiver<()>,
 }
 
 /// A stored file where another process can read it. Only read it.
@@ -99,21 +98,20 @@ impl Files {
             (s3::open(place)?, None, s3::PART_BYTES)
         } else {
             // It may lie outside the data folder, which keeps other users out of the rest.
-            DirBuilder::new().recursive(true).mode(0o700).create(place)?;
+            disk::make_private_folder(place.as_ref())?;
             let folder = std::fs::canonicalize(place)?;
-            // A new folder must itself outlast a power cut.
-            File::open(folder.join("..")).iter().try_for_each(File::sync_all)?;
+
             (Arc::new(LocalFileSystem::new_with_prefix(&folder)?.with_fsync(true)) as _, Some(folder), CHUNK_BYTES)
         };
-        missing_is_fine(std::fs::remove_dir_all(&scratch))?;
+        disk::missing_is_fine(std::fs::remove_dir_all(&scratch))?;
         Ok(Self {
             store,
             folder,
             part_bytes,
             run: rand::random(),
             scratch,
-            copies: Mutex::default(),
-            sound: checksums::Sound::default(),
+            copies: Recent::new(COPIES),
+            sound: Recent::new(checksums::REMEMBERED),
             pins: Mutex::default(),
         })
     }
@@ -133,7 +131,7 @@ impl Files {
         match &self.folder {
             Some(folder) if !folder.starts_with(std::fs::canonicalize(data)?) && !self.may_be_shared() => {
                 std::fs::create_dir_all(folder.join(SHARED))?;
-                File::open(folder)?.sync_all()
+                disk::sync_folder(folder)
             }
             _ => Ok(()),
         }
@@ -164,7 +162,7 @@ impl Files {
     pub fn writer(&self, key: &Key) -> Writer {
         // A folder stages a write beside its file, where no listing shows what a crash has left.
         let name = || format!("{}{:016x}", self.staging_prefix(&key.home), rand::random::<u64>());
-        let staged = self.folder.as_ref().map(|_| key::plain(&format!("{STAGING}/{}", name())));
+        let staged = self.folder.clone().map(|folder| (folder, key::plain(&format!("{STAGING}/{}", name()))));
         Writer::new(Arc::clone(&self.store), key, staged, self.part_bytes)
     }
 
@@ -190,21 +188,14 @@ impl Files {
             self.verify(key, sha256).await?;
             return Ok(LocalFile::InPlace(folder.join(key.path().as_ref())));
         }
-        if let Some((_, copy)) = self.copies.lock().iter().find(|(own, _)| own == key) {
-            return Ok(copy.clone());
-        }
-        self.verify(key, sha256).await?;
-        let (_, chunks) = self.get(key, None).await?;
-        tokio::fs::create_dir_all(&self.scratch).await?;
-        // A long random name, since readers take one path for one content.
-        let (file, path) = tempfile::Builder::new().rand_bytes(20).tempfile_in(&self.scratch)?.into_parts();
-        tokio::io::copy_buf(&mut StreamReader::new(chunks), &mut tokio::fs::File::from_std(file)).await?;
-        let (copy, mut copies) = (LocalFile::Copy(Arc::new(path)), self.copies.lock());
-        copies.push_back((key.clone(), copy.clone()));
-        if copies.len() > COPIES {
-            copies.pop_front();
-        }
-        Ok(copy)
+        let download = || async {
+            tokio::fs::create_dir_all(&self.scratch).await?;
+            // A long random name, since readers take one path for one content.
+            let (file, path) = tempfile::Builder::new().rand_bytes(20).tempfile_in(&self.scratch)?.into_parts();
+            self.copy_checked(key, sha256, tokio::fs::File::from_std(file)).await?;
+            Ok(LocalFile::Copy(Arc::new(path)))
+        };
+        self.copies.slot(key).get_or_try_init(download).await.cloned()
     }
 
     /// The ids under which a namespace has files.
@@ -215,118 +206,13 @@ impl Files {
 
     /// How many more bytes fit, where that can be known.
     pub fn room(&self) -> Option<u64> {
-        room_in(self.folder.as_ref()?)
-    }
-
-    /// A backup takes this before its snapshot of the records, and then finds every file that the snapshot names.
-    pub fn pin(&self, namespace: &Name) -> Pin {
-        let mut pins = self.pins.lock();
-        pins.retain(|_, pins| !pins.is_closed());
-        Pin { _held: pins.entry(namespace.clone()).or_insert_with(|| watch::Sender::new(())).subscribe() }
-    }
-
-    async fn unpinned(&self, namespace: &Name) {
-        let pins = self.pins.lock().get(namespace).cloned();
-        if let Some(pins) = pins {
-            pins.closed().await;
-        }
-    }
-
-    /// Removes every file of a document, for good.
-    pub async fn remove_document(&self, home: &Home, id: Id) -> io::Result<()> {
-        self.unpinned(&home.namespace).await;
-        self.copies.lock().retain(|(key, _)| (&key.home, key.id) != (home, id));
-        self.remove_under(key::of_document(&home.stem(), id)).await
-    }
-
-    /// Comes before a namespace is deleted, so that the next start removes its files if this one does not get to.
-    pub async fn condemn(&self, namespace: &Name) -> io::Result<()> {
-        let marked = self.store.put(&marker(&file_stem(namespace)), Bytes::new().into()).await.map_err(io::Error::from);
-        // Deleting is how room is made, so a full disk must not prevent it.
-        marked.map(drop).or_else(|error| if is_full(&error) { Ok(()) } else { Err(error) })
-    }
-
-    /// Removes every file of a namespace that was condemned, and has been deleted since.
-    pub async fn remove_namespace(&self, namespace: &Name) -> io::Result<()> {
-        self.unpinned(namespace).await;
-        self.copies.lock().retain(|(key, _)| key.home.namespace != *namespace);
-        self.remove_condemned(&file_stem(namespace)).await
-    }
-
-    /// Removes every file of a generation that has been given up. Any node may, at any time.
-    pub async fn remove_generation(&self, home: &Home) -> io::Result<()> {
-        self.copies.lock().retain(|(key, _)| key.home != *home);
-        self.remove_all(&home.stem()).await
-    }
-
-    /// Finishes the deletions that were cut short. `existing` is all namespaces that there are.
-    pub async fn finish_deletions(&self, existing: &[String]) -> io::Result<()> {
-        for marked in self.store.list_with_delimiter(Some(&Path::from(DELETED))).await?.objects {
-            let Some(stem) = marked.location.filename().and_then(|name| name.strip_prefix(key::NAMESPACE)) else {
-                continue;
-            };
-            if existing.iter().any(|name| file_stem(name) == stem) {
-                self.store.delete(&marked.location).await?;
-            } else {
-                self.remove_condemned(stem).await?;
-            }
-        }
-        Ok(())
-    }
-
-    async fn remove_condemned(&self, stem: &str) -> io::Result<()> {
-        self.remove_all(stem).await?;
-        missing_is_fine(self.store.delete(&marker(stem)).await.map_err(io::Error::from))
-    }
-
-    async fn remove_all(&self, stem: &str) -> io::Result<()> {
-        self.remove_under(key::of_namespace(stem)).await?;
-        self.remove_staged(format!("{stem}+"), None).await
-    }
-
-    /// Removes what other processes were writing for a namespace when they were killed.
-    pub async fn remove_unfinished(&self, home: &Home) -> io::Result<()> {
-        self.remove_staged(format!("{}+", home.stem()), Some(self.staging_prefix(home))).await
-    }
-
-    async fn remove_staged(&self, prefix: String, spared: Option<String>) -> io::Result<()> {
-        let Some(staging) = self.folder.as_ref().map(|folder| folder.join(STAGING)) else { return Ok(()) };
-        let remove = move || {
-            for entry in std::fs::read_dir(staging)? {
-                let entry = entry?;
-                let begins = |prefix: &String| entry.file_name().as_encoded_bytes().starts_with(prefix.as_bytes());
-                if begins(&prefix) && !spared.as_ref().is_some_and(begins) {
-                    missing_is_fine(std::fs::remove_file(entry.path()))?;
-                }
-            }
-            Ok(())
-        };
-        missing_is_fine(blocking(remove).await)
-    }
-
-    async fn remove_under(&self, prefix: Path) -> io::Result<()> {
-        let Some(folder) = &self.folder else {
-            let paths = self.store.list(Some(&prefix)).map_ok(|file| file.location).boxed();
-            return Ok(self.store.delete_stream(paths).try_for_each(|_| async { Ok(()) }).await?);
-        };
-        // The store would leave the folders, and would not sync: a power cut could bring the files back.
-        let path = folder.join(prefix.as_ref());
-        let remove = move || {
-            missing_is_fine(std::fs::remove_dir_all(&path))?;
-            File::open(path.parent().unwrap_or(&path))?.sync_all()
-        };
-        missing_is_fine(blocking(remove).await)
+        anteroom_store::free_bytes(self.folder.as_ref()?).ok()
     }
 }
 
 pub fn read_range(mut file: File, range: Range<u64>) -> io::Result<Chunks> {
     file.seek(SeekFrom::Start(range.start))?;
     Ok(ReaderStream::with_capacity(tokio::fs::File::from_std(file).take(range.end - range.start), CHUNK_BYTES).boxed())
-}
-
-pub fn room_in(folder: &LocalPath) -> Option<u64> {
-    let disk = rustix::fs::statvfs(folder).ok()?;
-    Some(disk.f_bavail.saturating_mul(disk.f_frsize))
 }
 
 /// The first `length` bytes of what was found.
@@ -343,26 +229,6 @@ fn chunks_of(GetResult { payload, range, .. }: GetResult, length: u64) -> io::Re
 
 fn cluster_mark(mark: i64) -> Path {
     key::plain(&format!("cluster/{mark:016x}"))
-}
-
-fn marker(stem: &str) -> Path {
-    key::plain(&format!("{DELETED}/{}{stem}", key::NAMESPACE))
-}
-
-pub fn missing_is_fine(outcome: io::Result<()>) -> io::Result<()> {
-    outcome.or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
-}
-
-/// Whether a write failed for lack of space.
-pub fn is_full(error: &io::Error) -> bool {
-    let first: &(dyn std::error::Error + 'static) = error;
-    // The `source` of an I/O error skips the error that it wraps.
-    let mut causes = std::iter::successors(Some(first), |&cause| match cause.downcast_ref::<io::Error>() {
-        Some(error) => error.get_ref().map(|inner| inner as _),
-        None => cause.source(),
-    });
-    let is_full = |error: &io::Error| matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded);
-    causes.any(|cause| cause.downcast_ref().is_some_and(is_full))
 }
 
 #[cfg(test)]

@@ -27,7 +27,7 @@ pub fn open(place: &str) -> io::Result<Arc<dyn ObjectStore>> {
                     AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_REGION and AWS_ENDPOINT_URL";
         io::Error::new(ErrorKind::InvalidInput, form)
     })?;
-    crate::tls::provider();
+    anteroom_store::tls_provider();
     let options = ClientOptions::new().with_timeout_disabled().with_read_timeout(STALL);
     let mut builder = AmazonS3Builder::new().with_client_options(options);
     for (name, value) in std::env::vars_os() {

@@ -1,6 +1,6 @@
 //! The files in a real folder.
 
-use std::time::Duration;
+use std::{io::ErrorKind, time::Duration};
 
 use tempfile::TempDir;
 
@@ -74,4 +74,19 @@ async fn removing_a_generation_spares_the_same_document_in_any_other() {
     }
     files.remove_generation(&old.home).await.unwrap();
     assert!(files.size(&old).await.is_err() && files.size(&lone).await.is_ok() && files.size(&new).await.is_ok());
+}
+
+#[tokio::test]
+async fn readers_that_come_together_share_one_copy_and_a_damaged_one_is_not_kept() {
+    let folder = TempDir::new().unwrap();
+    let files = Files { store: Arc::new(object_store::memory::InMemory::new()), folder: None, ..open(&folder) };
+    let key = put(&files, "a", 1).await;
+    // It was sound a moment ago, which says nothing about what is downloaded now.
+    files.verify(&key, SHA256).await.unwrap();
+    files.store.put(&key.path(), "0123456780".into()).await.unwrap();
+    assert!(is_damage(&files.local(&key, SHA256).await.err().unwrap()));
+    put(&files, "a", 1).await;
+    let (first, second) = tokio::try_join!(files.local(&key, SHA256), files.local(&key, SHA256)).unwrap();
+    assert_eq!(first.path(), second.path());
+    assert_eq!(std::fs::read_dir(folder.path().join("copies")).unwrap().count(), 1);
 }

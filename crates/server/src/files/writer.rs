@@ -1,11 +1,16 @@
 //! Writes one file in constant memory.
 
-use std::{io, sync::Arc};
+use std::{
+    fs, io,
+    path::{Path as LocalPath, PathBuf},
+    sync::Arc,
+};
 
 use object_store::{ObjectStore, ObjectStoreExt, buffered::BufWriter, path::Path};
 use tokio::io::AsyncWriteExt;
 
 use super::{Key, Part, checksums};
+use crate::{blocking::blocking, disk::sync_folder};
 
 /// Dropping it before [`Self::finish`] takes back what was written.
 pub struct Writer {
@@ -13,16 +18,22 @@ pub struct Writer {
     /// `None` once it has finished.
     buffer: Option<BufWriter>,
     path: Path,
-    /// Where the file is written first, if not at `path`.
-    staged: Option<Path>,
+    /// In a store that is a folder: that folder, and where in it the file is written first.
+    staged: Option<(PathBuf, Path)>,
     /// Of a file that ends in its checksum.
     checksum: Option<crc32fast::Hasher>,
 }
 
 impl Writer {
-    pub(super) fn new(store: Arc<dyn ObjectStore>, key: &Key, staged: Option<Path>, part_bytes: usize) -> Self {
+    pub(super) fn new(
+        store: Arc<dyn ObjectStore>,
+        key: &Key,
+        staged: Option<(PathBuf, Path)>,
+        part_bytes: usize,
+    ) -> Self {
         let (path, checksum) = (key.path(), (key.part != Part::Original).then(crc32fast::Hasher::new));
-        let buffer = BufWriter::with_capacity(Arc::clone(&store), staged.clone().unwrap_or(path.clone()), part_bytes);
+        let first = staged.as_ref().map_or(&path, |(_, staged)| staged);
+        let buffer = BufWriter::with_capacity(Arc::clone(&store), first.clone(), part_bytes);
         Self { store, buffer: Some(buffer.with_max_concurrency(2)), path, staged, checksum }
     }
 
@@ -37,12 +48,22 @@ impl Writer {
             self.write(checksums::trailer(checksum).as_bytes()).await?;
         }
         self.buffer.as_mut().expect("finishing takes the writer").shutdown().await?;
-        if let Some(staged) = &self.staged {
-            self.store.rename(staged, &self.path).await?;
+        if let Some((folder, staged)) = &self.staged {
+            let [from, to] = [staged, &self.path].map(|path| folder.join(path.as_ref()));
+            blocking(move || move_durably(&from, &to)).await?;
         }
         self.buffer = None;
         Ok(())
     }
+}
+
+/// The store's own rename would sync a new folder twice, and the one that the file leaves too.
+fn move_durably(from: &LocalPath, to: &LocalPath) -> io::Result<()> {
+    let folder = to.parent().expect("a file is in a folder");
+    let new_folders = folder.ancestors().take_while(|folder| !folder.exists()).count();
+    fs::create_dir_all(folder)?;
+    fs::rename(from, to)?;
+    folder.ancestors().take(new_folders + 1).try_for_each(sync_folder)
 }
 
 impl Drop for Writer {
@@ -54,7 +75,7 @@ impl Drop for Writer {
         // Either fails if there is nothing to take back.
         runtime.spawn(async move {
             let _ = buffer.abort().await;
-            if let Some(staged) = staged {
+            if let Some((_, staged)) = staged {
                 let _ = store.delete(&staged).await;
             }
         });

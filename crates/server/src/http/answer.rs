@@ -5,7 +5,7 @@ use bytes::Bytes;
 use futures_util::{Stream, TryStreamExt};
 use http::{
     HeaderValue, StatusCode,
-    header::{CACHE_CONTROL, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE},
+    header::{CACHE_CONTROL, CONNECTION, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE},
 };
 use http_body_util::{BodyExt, Either, Full, StreamBody, combinators::UnsyncBoxBody};
 use hyper::body::Frame;
@@ -14,7 +14,8 @@ use serde::Serialize;
 use super::budget::{self, Room};
 use crate::engine::Answered;
 
-type Body = Either<Full<Bytes>, UnsyncBoxBody<Bytes, Problem>>;
+pub type Streamed = UnsyncBoxBody<Bytes, Problem>;
+type Body = Either<Full<Bytes>, Streamed>;
 pub type Response = http::Response<Body>;
 
 pub fn json(status: StatusCode, value: &impl Serialize) -> Response {
@@ -22,7 +23,7 @@ pub fn json(status: StatusCode, value: &impl Serialize) -> Response {
 }
 
 fn json_within(status: StatusCode, value: &impl Serialize, room: Option<Room>) -> Response {
-    let mut bytes = Vec::with_capacity(1024);
+    let mut bytes = budget::buffer(room.as_ref());
     serde_json::to_writer(&mut bytes, value).expect("answers are plain data");
     with_body(status, "application/json", budget::within(bytes, room))
 }
@@ -78,4 +79,9 @@ pub fn problem(problem: &Problem) -> Response {
         headers.insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
     }
     response
+}
+
+/// Makes a response the last on its connection.
+pub fn close_after(response: &mut Response) {
+    response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
 }

@@ -2,17 +2,14 @@
 
 use std::time::Duration;
 
-use anteroom_api::{Code, Problem};
+use anteroom_api::{Code, Lane, Problem};
 use anteroom_core::Credential;
 use bytes::Bytes;
 use http_body_util::{BodyExt, Either, Full};
 use hyper::body::Body as _;
 use tokio::time::timeout;
 
-use super::{
-    budget::{Budget, Room},
-    lanes::Lane,
-};
+use super::budget::{Budget, Room};
 
 /// A body up to this size costs no more than its connection does.
 const SMALL_BYTES: u64 = 16 << 10;

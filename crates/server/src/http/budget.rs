@@ -11,6 +11,9 @@ use bytes::Bytes;
 use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
+/// An answer with up to this much payload costs little more than its connection does.
+pub const SMALL_BYTES: usize = 32 << 10;
+
 /// Semaphores count KiB.
 pub struct Budget {
     all: Arc<Semaphore>,
@@ -22,6 +25,7 @@ pub struct Budget {
 /// A part of a budget, which goes back when this is dropped.
 pub struct Room {
     _permits: [OwnedSemaphorePermit; 2],
+    bytes: usize,
 }
 
 impl Budget {
@@ -32,14 +36,14 @@ impl Budget {
 
     pub fn try_take(&self, credential: &Credential, bytes: usize) -> Option<Room> {
         let own = self.share(credential).try_acquire_many_owned(self.kib(bytes)).ok()?;
-        Some(Room { _permits: [own, Arc::clone(&self.all).try_acquire_many_owned(self.kib(bytes)).ok()?] })
+        Some(Room { bytes, _permits: [own, Arc::clone(&self.all).try_acquire_many_owned(self.kib(bytes)).ok()?] })
     }
 
     /// A token waits for its own share first, so that those behind it in the common line are not held up.
     pub async fn take(&self, credential: &Credential, bytes: usize) -> Room {
         let own = self.share(credential).acquire_many_owned(self.kib(bytes)).await;
         let common = Arc::clone(&self.all).acquire_many_owned(self.kib(bytes)).await;
-        Room { _permits: [own, common].map(|permit| permit.expect("budgets are never closed")) }
+        Room { bytes, _permits: [own, common].map(|permit| permit.expect("budgets are never closed")) }
     }
 
     /// What is larger than a share takes all of it.
@@ -48,10 +52,7 @@ impl Budget {
     }
 
     fn share(&self, credential: &Credential) -> Arc<Semaphore> {
-        let token = match credential {
-            Credential::Admin => None,
-            Credential::Token { id, .. } => Some(*id),
-        };
+        let token = credential.token();
         let mut shares = self.shares.lock();
         shares.get(&token).and_then(Weak::upgrade).unwrap_or_else(|| {
             if shares.len() == shares.capacity() {
@@ -62,6 +63,11 @@ impl Budget {
             share
         })
     }
+}
+
+/// Where to write an answer, with space for its payloads: growing would copy them.
+pub fn buffer(room: Option<&Room>) -> Vec<u8> {
+    Vec::with_capacity(1024 + room.map_or(0, |room| room.bytes))
 }
 
 /// Bytes that keep their room until the last of them has been written.

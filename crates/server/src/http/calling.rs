@@ -8,14 +8,12 @@ use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::{
-    budget::{Budget, Room},
+    budget::{Budget, Room, SMALL_BYTES},
     line::Line,
     turns::Turns,
 };
 use crate::engine::{Answered, Engine};
 
-/// An answer with up to this much payload costs little more than its connection does.
-pub const SMALL_BYTES: usize = 32 << 10;
 /// The payloads that one token may leave unread. Its further answers wait, and other tokens' do not.
 const UNSENT_BYTES: usize = 64 << 20;
 const SHARES: usize = 8;
@@ -79,10 +77,7 @@ impl Calling {
     }
 
     pub fn seat(self: &Arc<Self>, credential: &Credential, per_token: usize) -> Result<Seat, Problem> {
-        let token = match credential {
-            Credential::Admin => None,
-            Credential::Token { id, .. } => Some(*id),
-        };
+        let token = credential.token();
         let mut streams = self.streams.lock();
         let _permit = self.permit()?;
         if let Some(token) = token {

@@ -1,4 +1,4 @@
-//! Which part of a file a request asks for, as RFC 9110 says.
+//! Whether a request needs a file at all, and which part of it, as RFC 9110 says.
 
 use std::ops::Range;
 

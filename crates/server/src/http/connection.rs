@@ -17,43 +17,40 @@ use std::{
 
 use bytes::Bytes;
 use futures_util::{FutureExt, future::BoxFuture};
+use http::response;
 use http_body_util::Either;
 use hyper::{server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
-use parking_lot::Mutex;
+
 use rustix::io::Errno;
 use tokio::{
-    io::{AsyncRead, AsyncWriteExt},
+    io::AsyncWriteExt,
     net::TcpListener,
     time::{Instant, sleep, timeout},
 };
 
 use super::{
     App,
-    answer::Response,
+    answer::{Response, Streamed},
+    chunked,
     direct::{self, Manner},
     line::{Line, Place, Speak, Takeover},
-    socket::Socket,
-    unreadable::{self, Muted},
+    serving,
+    socket::{LINGER, Socket, linger, refuse},
+    unreadable::{self, MAX_HEADER_BYTES, Muted},
 };
 use crate::tls::Tls;
 
 /// How long a connection may be idle or take over its headers. Above the 60 s for which proxies keep theirs.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(75);
-pub const MAX_HEADER_BYTES: usize = 32 << 10;
-/// How long the rest of a refused body is read and dropped.
-const LINGER: Duration = Duration::from_secs(2);
 
 /// What a connection does next.
 enum Next<'a> {
     Read,
     Await(BoxFuture<'a, Response>, Manner),
-    Write {
-        bytes: (Vec<u8>, Bytes),
-        closes: bool,
-    },
-    /// With the response to the first request that hyper will read, if that is a stand-in.
-    Hyper(Option<Box<Response>>),
+    Write { bytes: (Vec<u8>, Bytes), closes: bool },
+    Stream(Box<(response::Parts, Streamed)>, Manner),
+    Hyper,
     Upgrade(Speak),
     Close,
 }
@@ -75,8 +72,8 @@ pub async fn accept(listener: TcpListener, tls: Option<Tls>, app: Arc<App>) {
             Ok((stream, _)) => {
                 let place = lines.admit().await;
                 let line = Arc::clone(&place.line);
-                let opening = Box::pin(Socket::open(stream, tls.as_ref().map(Tls::acceptor), Arc::clone(&line)));
-                let task = app.namespaces.shared().tasks.spawn(serve(opening, Arc::clone(&app), place));
+                let opening = Box::pin(Socket::open(stream, tls.as_ref().map(Tls::acceptor)));
+                let task = app.engines.shared.tasks.spawn(serve(opening, Arc::clone(&app), place));
                 line.task.get_or_init(|| task.abort_handle());
             }
             Err(error) => {
@@ -94,7 +91,7 @@ pub async fn accept(listener: TcpListener, tls: Option<Tls>, app: Arc<App>) {
 
 /// This future is most of what a waiting client costs, so its large parts are boxed.
 async fn serve(opening: impl Future<Output = Option<Socket>>, app: Arc<App>, place: Place) {
-    let stopping = &app.namespaces.shared().stopping;
+    let stopping = &app.engines.shared.stopping;
     let Some(Ok(Some(mut socket))) = Box::pin(stopping.run_until_cancelled(timeout(HEADER_TIMEOUT, opening))).await
     else {
         return;
@@ -130,9 +127,13 @@ async fn serve(opening: impl Future<Output = Option<Socket>>, app: Arc<App>, pla
                 }
                 Next::Read
             }
-            Next::Hyper(owed) => {
-                Box::pin(speak_http(&mut socket, owed, &app, line)).await.map_or(Next::Close, Next::from)
-            }
+            Next::Stream(response, manner) => match Box::pin(chunked::send(*response, manner, &mut socket, line)).await
+            {
+                Some(Manner { closes: false, .. }) => Next::Read,
+                Some(_) => return Box::pin(close(&mut socket, &app)).await,
+                None => return,
+            },
+            Next::Hyper => Box::pin(speak_http(&mut socket, &app, line)).await.map_or(Next::Close, Next::from),
             Next::Upgrade(speak) => return speak(socket).await,
             Next::Close => return,
         };
@@ -140,9 +141,9 @@ async fn serve(opening: impl Future<Output = Option<Socket>>, app: Arc<App>, pla
 }
 
 fn begin<'a>(socket: &mut Socket, app: &'a Arc<App>, line: &'a Arc<Line>) -> Next<'a> {
-    let Some(request) = direct::take_request(&mut socket.unread) else { return Next::Hyper(None) };
+    let Some(request) = direct::take_request(&mut socket.unread) else { return Next::Hyper };
     let manner = Manner::of(request.version(), request.headers());
-    Next::Await(app.serve(request, line).boxed(), manner)
+    Next::Await(serving::serve(app, request, line).boxed(), manner)
 }
 
 fn poll_response(
@@ -158,46 +159,32 @@ fn poll_response(
             Some(takeover) => Poll::Ready(takeover.into()),
             // A client that has announced its last request may shut its side of the connection, and still be listening.
             None if manner.closes && !line.is_waiting() => Poll::Pending,
-            None => socket.poll_leaving(cx, MAX_HEADER_BYTES).map(|()| Next::Close),
+            None => socket.poll_leaving(cx, MAX_HEADER_BYTES, line.is_waiting()).map(|()| Next::Close),
         };
     };
-    manner.closes |= direct::says(response.headers(), "close") || app.namespaces.shared().stopping.is_cancelled();
+    manner.closes |= direct::says(response.headers(), "close") || app.engines.shared.stopping.is_cancelled();
     Poll::Ready(match response.into_parts() {
         (head, Either::Left(body)) => {
             let bytes = direct::encode(&head, body.into_inner().unwrap_or_default(), manner);
             Next::Write { bytes, closes: manner.closes }
         }
-        (head, streamed) => {
-            socket.put_back(manner.stand_in().as_bytes());
-            Next::Hyper(Some(Box::new(Response::from_parts(head, streamed))))
-        }
+        (head, Either::Right(body)) => Next::Stream(Box::new((head, body)), manner),
     })
 }
 
 async fn close(socket: &mut Socket, app: &App) {
     if matches!(timeout(LINGER, socket.shutdown()).await, Ok(Ok(()))) {
-        app.namespaces.shared().stopping.run_until_cancelled(linger(socket)).await;
+        app.engines.shared.stopping.run_until_cancelled(linger(socket)).await;
     }
 }
 
-/// Serves requests until the connection ends or one takes it over. `owed` is the response to the first.
-async fn speak_http(
-    socket: &mut Socket,
-    owed: Option<Box<Response>>,
-    app: &Arc<App>,
-    line: &Arc<Line>,
-) -> Option<Takeover> {
-    let (owed, stopping) = (Mutex::new(owed), app.namespaces.shared().stopping.child_token());
+/// Serves requests until the connection ends or one takes it over.
+async fn speak_http(socket: &mut Socket, app: &Arc<App>, line: &Arc<Line>) -> Option<Takeover> {
+    let (stopping, is_blocked) = (app.engines.shared.stopping.child_token(), Arc::clone(&socket.is_blocked));
     let (has_request, mut refusal) = (AtomicBool::new(false), None);
     let service = service_fn(|request: http::Request<_>| {
         has_request.store(true, Relaxed);
-        let owed = owed.lock().take();
-        async {
-            Ok::<_, Infallible>(match owed {
-                Some(response) => *response,
-                None => app.serve(request.map(Either::Right), line).await,
-            })
-        }
+        serving::serve(app, request.map(Either::Right), line).map(Ok::<_, Infallible>)
     });
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT).max_header_size(MAX_HEADER_BYTES);
@@ -212,7 +199,7 @@ async fn speak_http(
                 return Poll::Ready(None);
             }
             // While writes are blocked, hyper may still hold part of an earlier response.
-            if !line.is_blocked.load(Relaxed)
+            if !is_blocked.load(Relaxed)
                 && let Some(takeover) = line.takeover()
             {
                 return Poll::Ready(Some(takeover));
@@ -231,14 +218,9 @@ async fn speak_http(
     } else if !is_stopping {
         drop((unread, line.takeover()));
         if let Some(problem) = refusal {
-            unreadable::refuse(socket, &problem).await.ok()?;
+            refuse(socket, &problem).await.ok()?;
         }
-        linger(socket).await;
+        stopping.run_until_cancelled(linger(socket)).await;
     }
     takeover
-}
-
-/// Closing with unread bytes resets the connection, and the client might never see why it was refused.
-pub async fn linger(socket: &mut (impl AsyncRead + Unpin)) {
-    let _ = timeout(LINGER, tokio::io::copy(socket, &mut tokio::io::sink())).await;
 }

@@ -47,14 +47,18 @@ pub fn claim(app: &App, head: &Parts) -> Result<Claim, Problem> {
 }
 
 impl Claim {
-    pub fn follow(self, app: &App, head: &Parts) -> Result<(Arc<Engine>, Credential), Problem> {
-        let Self { namespace, credential } = self;
-        let engine = app.namespaces.find(&namespace)?;
-        if matches!(credential, Credential::Admin) {
-            return Ok((engine.ok_or_else(|| no_namespace(&namespace))?, credential));
+    pub fn is_admin(&self) -> bool {
+        matches!(self.credential, Credential::Admin)
+    }
+
+    pub fn follow(&self, app: &App, head: &Parts) -> Result<(Arc<Engine>, Credential), Problem> {
+        let Self { ref namespace, credential } = *self;
+        let engine = app.namespaces.find(namespace)?;
+        if self.is_admin() {
+            return Ok((engine.ok_or_else(|| no_namespace(namespace))?, credential));
         }
         let engine = engine.ok_or_else(Credential::refusal)?;
-        if named(head).is_some_and(|name| *name != *namespace) {
+        if named(head).is_some_and(|name| *name != **namespace) {
             engine.authenticate(&credential)?;
             let detail =
                 format!("this token belongs to namespace `{namespace}`; only the admin token can name another");
@@ -64,8 +68,13 @@ impl Claim {
     }
 }
 
-pub fn read(app: &App, head: &Parts) -> Result<(Arc<Engine>, Credential), Problem> {
-    claim(app, head)?.follow(app, head)
+/// The refusal of a bad token, which takes the place of any other so that a stranger learns nothing.
+pub fn stranger(app: &App, claim: &Result<Claim, Problem>, head: &Parts) -> Option<Problem> {
+    let check = || {
+        let (engine, credential) = claim.as_ref().map_err(Problem::clone)?.follow(app, head)?;
+        engine.authenticate(&credential)
+    };
+    check().err().filter(|refusal| refusal.code == Code::Unauthorized)
 }
 
 pub fn bearer(head: &Parts) -> Option<&str> {

@@ -1,4 +1,4 @@
-//! The common case without hyper: a small request that has arrived whole, and a response whose length is known.
+//! The common case without hyper: a small request that has arrived whole, and its response.
 //!
 //! With thousands of connections, the buffers and state that hyper keeps for each are never in the processor's cache.
 //! Whatever is in any way unusual is left to hyper, which also refuses what is malformed.
@@ -12,7 +12,7 @@ use std::{
 use bytes::Bytes;
 use http::{
     HeaderMap, HeaderName, HeaderValue, Method, Request, StatusCode, Uri, Version,
-    header::{CONNECTION, CONTENT_LENGTH, EXPECT, TRANSFER_ENCODING, UPGRADE},
+    header::{CONNECTION, CONTENT_LENGTH, DATE, EXPECT, TRANSFER_ENCODING, UPGRADE},
     response,
 };
 use http_body_util::{Either, Full};
@@ -22,25 +22,22 @@ use super::body::Incoming;
 const MAX_HEADERS: usize = 32;
 /// A body up to this size is copied behind the head, which saves a system call. A larger one may have room in
 /// a budget, which it must keep until it is written.
-const COPIED_BYTES: usize = super::calling::SMALL_BYTES;
+const COPIED_BYTES: usize = super::budget::SMALL_BYTES;
 
 /// All of a request that bears on how its response is sent.
 #[derive(Clone, Copy)]
 pub struct Manner {
-    is_http_10: bool,
+    pub is_http_10: bool,
     pub closes: bool,
 }
 
 impl Manner {
+    /// Of a request that could not be read.
+    pub const LAST: Self = Self { is_http_10: false, closes: true };
+
     pub fn of(version: Version, headers: &HeaderMap) -> Self {
         let is_http_10 = version == Version::HTTP_10;
         Self { is_http_10, closes: says(headers, "close") || is_http_10 && !says(headers, "keep-alive") }
-    }
-
-    /// A request to which hyper would send the response in this manner.
-    pub fn stand_in(self) -> String {
-        let connection = if self.closes { "close" } else { "keep-alive" };
-        format!("GET / HTTP/1.{}\r\nconnection: {connection}\r\n\r\n", u8::from(!self.is_http_10))
     }
 }
 
@@ -82,7 +79,14 @@ pub fn take_request(bytes: &mut Bytes) -> Option<Request<Incoming>> {
 /// The two parts to write. The second is mostly empty.
 pub fn encode(head: &response::Parts, body: Bytes, manner: Manner) -> (Vec<u8>, Bytes) {
     let (copied, rest) = if body.len() <= COPIED_BYTES { (body, Bytes::new()) } else { (Bytes::new(), body) };
-    let mut out = Vec::with_capacity(256 + copied.len());
+    let mut out = encode_head(head, Some((copied.len() + rest.len()) as u64), manner, copied.len());
+    out.extend_from_slice(&copied);
+    (out, rest)
+}
+
+/// Without a `length` it announces chunks, if the client knows them. Leaves space for `spare` more bytes.
+pub fn encode_head(head: &response::Parts, length: Option<u64>, manner: Manner, spare: usize) -> Vec<u8> {
+    let mut out = Vec::with_capacity(256 + spare);
     let version = if manner.is_http_10 { "HTTP/1.0 " } else { "HTTP/1.1 " };
     for part in [version, head.status.as_str(), " ", head.status.canonical_reason().unwrap_or_default(), "\r\n"] {
         out.extend_from_slice(part.as_bytes());
@@ -90,19 +94,21 @@ pub fn encode(head: &response::Parts, body: Bytes, manner: Manner) -> (Vec<u8>, 
     let mut field = |name: &str, value: &[u8]| {
         [name.as_bytes(), b": ", value, b"\r\n"].into_iter().for_each(|part| out.extend_from_slice(part));
     };
-    for (name, value) in head.headers.iter().filter(|(name, _)| !matches!(**name, CONNECTION | CONTENT_LENGTH)) {
+    for (name, value) in head.headers.iter().filter(|(name, _)| !matches!(**name, CONNECTION | CONTENT_LENGTH | DATE)) {
         field(name.as_str(), value.as_bytes());
     }
     if manner.closes || manner.is_http_10 {
         field("connection", if manner.closes { b"close" } else { b"keep-alive" });
     }
-    if !matches!(head.status, StatusCode::NO_CONTENT | StatusCode::NOT_MODIFIED) {
-        field("content-length", itoa::Buffer::new().format(copied.len() + rest.len()).as_bytes());
+    match length {
+        _ if matches!(head.status, StatusCode::NO_CONTENT | StatusCode::NOT_MODIFIED) => {}
+        Some(length) => field("content-length", itoa::Buffer::new().format(length).as_bytes()),
+        None if manner.is_http_10 => {}
+        None => field("transfer-encoding", b"chunked"),
     }
     with_date(|date| field("date", date.as_bytes()));
     out.extend_from_slice(b"\r\n");
-    out.extend_from_slice(&copied);
-    (out, rest)
+    out
 }
 
 fn with_date(take: impl FnOnce(&str)) {

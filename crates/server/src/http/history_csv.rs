@@ -12,16 +12,16 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use http::header::ACCEPT;
 
 use super::{
-    Admitted, answer,
-    routes::{self, Answering},
+    answer,
+    request::{self, Admitted, Answering},
 };
 
 pub fn handle(request: &Admitted<'_>) -> Result<Answering, Problem> {
     let accepted = request.head.headers.get(ACCEPT).and_then(|types| types.to_str().ok());
     if !accepted.is_some_and(|types| types.to_ascii_lowercase().contains("text/csv")) {
-        return routes::submit::<ListTickets>(request);
+        return request::submit::<ListTickets>(request);
     }
-    let mut first: ListTickets = routes::read_call(request)?;
+    let mut first: ListTickets = request.read_call()?;
     first.query.limit = first.query.limit.or(Some(MAX_BATCH as u32));
     let (engine, credential) = (Arc::clone(request.engine), request.credential);
     let pages = stream::try_unfold(Some((first, true)), move |next| {

@@ -5,7 +5,6 @@ use std::{
     time::{Duration, Instant},
 };
 
-pub use anteroom_api::Lane;
 use anteroom_api::{Code, Problem};
 
 /// So many may always wait, however slow the disk is: a client with a modest pool of connections is never refused.

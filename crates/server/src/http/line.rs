@@ -9,7 +9,6 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anteroom_core::Credential;
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use tokio::{
@@ -24,13 +23,12 @@ const WAITING: u64 = u64::MAX;
 /// A connection has this long for each request before it may have to make way.
 const GRACE: Duration = Duration::from_millis(100);
 
-/// What one connection's task, socket and requests share.
+/// What one connection's task and requests share.
 pub struct Line {
     /// When it last began a request or ended a wait, in microseconds after `epoch`; or `WAITING`.
     active_at: AtomicU64,
     epoch: Instant,
-    /// Whether the last write has to be tried again.
-    pub is_blocked: AtomicBool,
+
     /// Whether its latest request came with the admin token.
     is_admin: AtomicBool,
     takeover: Mutex<Option<Takeover>>,
@@ -61,8 +59,8 @@ impl Line {
         self.active_at.store(self.now(), Relaxed);
     }
 
-    pub fn note_credential(&self, credential: &Credential) {
-        self.is_admin.store(matches!(credential, Credential::Admin), Relaxed);
+    pub fn note_admin(&self, is_admin: bool) {
+        self.is_admin.store(is_admin, Relaxed);
     }
 
     /// Keeps the connection from having to make way until its next activity. Waiting has limits of its own.
@@ -122,7 +120,7 @@ impl Lines {
         let line = Arc::new(Line {
             active_at: AtomicU64::new(0),
             epoch: self.epoch,
-            is_blocked: AtomicBool::new(false),
+
             is_admin: AtomicBool::new(false),
             takeover: Mutex::new(None),
             relay: Mutex::new(None),

@@ -1,9 +1,10 @@
-//! The routes that need no token.
+//! The routes that need no token, other than the pages.
 
 use std::sync::LazyLock;
 
+use anteroom_api::Problem;
 use bytes::Bytes;
-use http::{Method, StatusCode, request::Parts};
+use http::{StatusCode, request::Parts};
 use serde_json::json;
 
 use super::{
@@ -13,17 +14,14 @@ use super::{
 
 static OPENAPI: LazyLock<Bytes> = LazyLock::new(|| anteroom_api::openapi().to_string().into());
 
-pub fn serve(app: &App, head: &Parts) -> Option<Response> {
-    if !matches!(head.method, Method::GET | Method::HEAD) {
-        return None;
-    }
-    Some(match head.uri.path() {
-        "/healthz" => answer::json(StatusCode::OK, &json!({"status": "alive"})),
-        "/readyz" => match app.namespaces.check_ready() {
-            Ok(()) => answer::json(StatusCode::OK, &json!({"status": "ready"})),
-            Err(problem) => answer::problem(&problem),
-        },
-        "/openapi.json" => answer::with_body(StatusCode::OK, "application/json", OPENAPI.clone()),
-        _ => return super::pages::serve(head, &app.origins),
-    })
+pub fn health(_: &App, _: &Parts) -> Result<Response, Problem> {
+    Ok(answer::json(StatusCode::OK, &json!({"status": "alive"})))
+}
+
+pub fn readiness(app: &App, _: &Parts) -> Result<Response, Problem> {
+    app.namespaces.check_ready().map(|()| answer::json(StatusCode::OK, &json!({"status": "ready"})))
+}
+
+pub fn openapi(_: &App, _: &Parts) -> Result<Response, Problem> {
+    Ok(answer::with_body(StatusCode::OK, "application/json", OPENAPI.clone()))
 }

@@ -5,31 +5,26 @@ use std::{sync::Arc, time::Duration};
 use anteroom_api::{
     Code, Nothing, Problem,
     namespaces::require_empty,
-    operator::{ADMIN_TOKEN_PATH, AdminTokenReplaced, EXPORT_PATH, EXPORT_TYPE, IMPORT_PATH, Imported},
+    operator::{AdminTokenReplaced, EXPORT_TYPE, Imported},
     parse,
 };
-use anteroom_core::Credential;
+
 use bytes::Bytes;
 use futures_util::stream;
-use http::{
-    HeaderValue, StatusCode,
-    header::{ALLOW, CONNECTION},
-    request::Parts,
-};
+use http::StatusCode;
 use http_body_util::BodyExt;
-use hyper::body::Body as _;
+
 use tokio::{sync::mpsc, time::timeout};
 
 use super::{
     App,
     answer::{self, Response},
-    body::Incoming,
-    credentials,
-    line::Line,
+    request::Arrived,
 };
 use crate::{
-    engine::{Engine, blocking},
-    transfer::{self, Import, Shelf},
+    blocking::blocking,
+    engine::Engine,
+    transfer::{self, Allowance, Import, Live, Shelf},
 };
 
 /// How many chunks wait between the connection and the thread that does the work.
@@ -37,71 +32,23 @@ const CHUNKS_AHEAD: usize = 4;
 /// The namespace serves nobody during an import, so one whose sender has fallen silent is given up.
 const SILENCE: Duration = Duration::from_secs(60);
 
-#[derive(Clone, Copy)]
-pub enum Route {
-    Export,
-    Import,
-    ReplaceAdminToken,
+fn admit(request: &Arrived<'_>) -> Result<Arc<Engine>, Problem> {
+    request.require_admin("do this")?;
+    let (engine, _) = request.enter()?;
+    parse::query::<Nothing>(request.query())?;
+    request.line.note_waiting();
+    Ok(engine)
 }
-
-impl Route {
-    pub fn of(head: &Parts) -> Option<Self> {
-        match head.uri.path() {
-            EXPORT_PATH => Some(Self::Export),
-            IMPORT_PATH => Some(Self::Import),
-            ADMIN_TOKEN_PATH => Some(Self::ReplaceAdminToken),
-            _ => None,
-        }
-    }
-
-    fn method(self) -> &'static str {
-        if matches!(self, Self::Export) { "GET" } else { "POST" }
-    }
-
-    pub async fn serve(self, app: &Arc<App>, head: &Parts, mut body: Incoming, line: &Arc<Line>) -> Response {
-        self.answer(app, head, &mut body, line).await.unwrap_or_else(|problem| {
-            let mut response = answer::problem(&problem);
-            if problem.code == Code::MethodNotAllowed {
-                response.headers_mut().insert(ALLOW, HeaderValue::from_static(self.method()));
-            }
-            if !body.is_end_stream() {
-                response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
-            }
-            response
-        })
-    }
-
-    async fn answer(self, app: &Arc<App>, head: &Parts, body: &mut Incoming, line: &Arc<Line>) -> Outcome {
-        let (engine, credential) = credentials::read(app, head)?;
-        line.note_credential(&credential);
-        if !matches!(credential, Credential::Admin) {
-            engine.authenticate(&credential)?;
-            return Err(Problem::new(Code::Forbidden, "only the server's admin token can do this"));
-        }
-        if head.method != self.method() {
-            let detail = format!("this path takes {}, not {}", self.method(), head.method);
-            return Err(Problem::new(Code::MethodNotAllowed, detail));
-        }
-        parse::query::<Nothing>(head.uri.query().unwrap_or_default())?;
-        line.note_waiting();
-        match self {
-            Self::Export => export(app, engine).await,
-            Self::Import => import(app, engine, body).await,
-            Self::ReplaceAdminToken => replace_admin_token(app, line).await,
-        }
-    }
-}
-
-type Outcome = Result<Response, Problem>;
 
 fn shelf(app: &App, engine: &Engine) -> Shelf {
-    Shelf::new(Arc::clone(&app.namespaces.documents.files), engine.home())
+    Shelf::new(Arc::clone(&app.engines.documents.files), engine.home())
 }
 
-async fn export(app: &App, engine: Arc<Engine>) -> Outcome {
+pub async fn export(request: Arrived<'_>) -> Result<Response, Problem> {
+    let (engine, app) = (admit(&request)?, request.app);
     // First, so that no file of the snapshot's moment can be gone by then.
-    let pin = app.namespaces.documents.files.pin(&engine.name);
-    let mut source = engine.snapshot().await?;
+    let pin = app.engines.documents.files.pin(&engine.name);
+    let mut source = Live::begin(&engine).await?;
     let shelf = shelf(app, &engine);
     let (sender, mut chunks) = mpsc::channel(CHUNKS_AHEAD);
     tokio::task::spawn_blocking(move || {
@@ -119,7 +66,8 @@ async fn export(app: &App, engine: Arc<Engine>) -> Outcome {
     Ok(answer::streamed(EXPORT_TYPE, stream::poll_fn(move |cx| chunks.poll_recv(cx))))
 }
 
-async fn import(app: &App, engine: Arc<Engine>, body: &mut Incoming) -> Outcome {
+pub async fn import(request: Arrived<'_>) -> Result<Response, Problem> {
+    let (engine, Arrived { app, body, .. }) = (admit(&request)?, request);
     require_empty(&engine.name, engine.records()? as u64)?;
     let (shelf, own) = (shelf(app, &engine), Arc::clone(&engine));
     let (sender, mut chunks) = mpsc::channel::<Bytes>(CHUNKS_AHEAD);
@@ -127,7 +75,8 @@ async fn import(app: &App, engine: Arc<Engine>, body: &mut Incoming) -> Outcome 
         let feed = |import: &mut Import<'_>| {
             std::iter::from_fn(|| chunks.blocking_recv()).try_for_each(|chunk| import.feed(&chunk))
         };
-        let outcome = own.refill(|log| Import::run(&own.name, log, Some(&shelf), own.shared.allowance(), feed));
+        let outcome =
+            own.refill(|log| Import::run(&own.name, log, Some(&shelf), Allowance::left_in(&own.shared), feed));
         match &outcome {
             Ok(summary) => tracing::info!(namespace = %own.name, summary.records, summary.files, "imported"),
             Err(problem) => tracing::warn!(namespace = %own.name, cause = problem.detail, "an import was refused"),
@@ -144,8 +93,8 @@ async fn import(app: &App, engine: Arc<Engine>, body: &mut Incoming) -> Outcome 
         }
     });
     let outcome = tokio::join!(importing, receiving);
-    if let Some(cluster) = &app.namespaces.cluster {
-        cluster.remove_old_files(&app.namespaces.documents.files).await;
+    if let Some(cluster) = app.namespaces.cluster() {
+        cluster.remove_old_files(&app.engines.documents.files).await;
     }
     match outcome {
         (Ok(summary), _) => {
@@ -158,8 +107,9 @@ async fn import(app: &App, engine: Arc<Engine>, body: &mut Incoming) -> Outcome 
     }
 }
 
-async fn replace_admin_token(app: &Arc<App>, line: &Arc<Line>) -> Outcome {
-    let (app, line) = (Arc::clone(app), Arc::clone(line));
+pub async fn replace_admin_token(request: Arrived<'_>) -> Result<Response, Problem> {
+    admit(&request)?;
+    let (app, line) = (Arc::clone(request.app), Arc::clone(request.line));
     // All on the other thread, so that a client that leaves cannot stop it halfway.
     let file = blocking(move || app.admin_token.replace().inspect(|_| app.lines.close_admins_but(&line))).await?;
     Ok(answer::json(StatusCode::OK, &AdminTokenReplaced { file: file.display().to_string() }))

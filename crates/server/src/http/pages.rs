@@ -1,4 +1,6 @@
 //! The web pages and their assets, which are built into the binary and need no token.
+//!
+//! Pages name their assets and the API by relative paths, so that they work behind a proxy under any prefix.
 
 use std::sync::LazyLock;
 
@@ -7,17 +9,18 @@ use bytes::Bytes;
 use http::{
     HeaderValue, StatusCode,
     header::{
-        ACCESS_CONTROL_ALLOW_ORIGIN, CACHE_CONTROL, CONTENT_SECURITY_POLICY, ETAG, IF_NONE_MATCH, LOCATION,
-        REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS,
+        ACCESS_CONTROL_ALLOW_ORIGIN, CACHE_CONTROL, CONTENT_SECURITY_POLICY, ETAG, LOCATION, REFERRER_POLICY,
+        X_CONTENT_TYPE_OPTIONS,
     },
     request::Parts,
 };
 use sha2::{Digest, Sha256};
 
 use super::{
-    Origins,
     answer::{self, Response},
+    conditions::Conditions,
 };
+use crate::Origins;
 
 macro_rules! files {
     ($($name:literal)+) => { &[$(($name, include_str!(concat!("../../web/", $name)))),+] };
@@ -46,39 +49,34 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; i
     base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
 /// One for all files, since they change together.
-static VERSION: LazyLock<HeaderValue> = LazyLock::new(|| {
+static VERSION: LazyLock<String> = LazyLock::new(|| {
     let digest = FILES.iter().fold(Sha256::new(), |digest, (_, text)| digest.chain_update(text)).finalize();
-    HeaderValue::try_from(format!("\"{}\"", URL_SAFE_NO_PAD.encode(&digest[..12]))).expect("it is ASCII")
+    format!("\"{}\"", URL_SAFE_NO_PAD.encode(&digest[..12]))
 });
 
-/// Pages name their assets and the API by relative paths, so that they work behind a proxy under any prefix.
-fn file_at(path: &str) -> Option<&str> {
-    if path == "/console" {
-        return Some("console.html");
-    }
-    match path.strip_prefix('/')?.split_once('/')? {
-        ("assets", name) if !name.ends_with(".html") => Some(name),
-        ("wait", pool) if !pool.is_empty() && !pool.contains('/') => Some("wait.html"),
-        ("view", id) if !id.is_empty() && !id.contains('/') => Some("view.html"),
-        _ => None,
-    }
+pub fn asset(head: &Parts) -> Option<Response> {
+    let name = head.uri.path().strip_prefix("/assets/").filter(|name| !name.ends_with(".html"))?;
+    FILES.iter().any(|(known, _)| *known == name).then(|| file(name, head))
 }
 
 /// The viewer makes its images from what it fetches, and may stand in a frame of the origins that may call the API.
-fn viewer_policy(origins: &Origins) -> HeaderValue {
+pub fn viewer(head: &Parts, origins: &Origins) -> Response {
     let policy = POLICY.replace("img-src 'self'", "img-src 'self' blob:");
     let policy = policy.replace("frame-ancestors 'none'", &format!("frame-ancestors 'self' {}", origins.as_sources()));
-    HeaderValue::try_from(policy.trim_end()).expect("origins are header values")
+    let policy = HeaderValue::try_from(policy.trim_end()).expect("origins are header values");
+    let mut response = file("view.html", head);
+    response.headers_mut().insert(CONTENT_SECURITY_POLICY, policy);
+    response
 }
 
-pub fn serve(head: &Parts, origins: &Origins) -> Option<Response> {
-    if head.uri.path() == "/console/" {
-        let mut response = answer::empty(StatusCode::PERMANENT_REDIRECT);
-        response.headers_mut().insert(LOCATION, HeaderValue::from_static("../console"));
-        return Some(response);
-    }
-    let wanted = file_at(head.uri.path())?;
-    let (name, text) = FILES.iter().find(|(name, _)| *name == wanted)?;
+pub fn redirect(status: StatusCode, to: &'static str) -> Response {
+    let mut response = answer::empty(status);
+    response.headers_mut().insert(LOCATION, HeaderValue::from_static(to));
+    response
+}
+
+pub fn file(name: &str, head: &Parts) -> Response {
+    let (_, text) = FILES.iter().find(|(known, _)| *known == name).expect("routes name only files that are listed");
     let content_type = match name.rsplit('.').next() {
         Some("html") => "text/html; charset=utf-8",
         Some("css") => "text/css; charset=utf-8",
@@ -86,12 +84,11 @@ pub fn serve(head: &Parts, origins: &Origins) -> Option<Response> {
         Some("svg") => "image/svg+xml",
         _ => unreachable!("`{name}` is of no known type"),
     };
-    // A proxy that compresses makes the tag a weak one, with a prefix.
-    let is_cached = head.headers.get(IF_NONE_MATCH).is_some_and(|tag| tag.as_bytes().ends_with(VERSION.as_bytes()));
+    let is_cached = Conditions::of(&head.headers).is_cached(&VERSION);
     let (status, body) = if is_cached { (StatusCode::NOT_MODIFIED, "") } else { (StatusCode::OK, *text) };
     let mut response = answer::with_body(status, content_type, Bytes::from_static(body.as_bytes()));
     let headers = response.headers_mut();
-    headers.insert(ETAG, VERSION.clone());
+    headers.insert(ETAG, HeaderValue::from_static(&VERSION));
     for (name, value) in [
         (CACHE_CONTROL, "no-cache"),
         (CONTENT_SECURITY_POLICY, POLICY),
@@ -102,8 +99,5 @@ pub fn serve(head: &Parts, origins: &Origins) -> Option<Response> {
     ] {
         headers.insert(name, HeaderValue::from_static(value));
     }
-    if wanted == "view.html" {
-        headers.insert(CONTENT_SECURITY_POLICY, viewer_policy(origins));
-    }
-    Some(response)
+    response
 }

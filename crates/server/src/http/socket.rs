@@ -4,24 +4,35 @@ use std::{
     io::{self, IoSlice},
     mem::MaybeUninit,
     pin::Pin,
-    sync::{Arc, atomic::Ordering::Relaxed},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
     task::{Context, Poll, ready},
     time::Duration,
 };
 
 use anteroom_api::{Code, Problem};
 use bytes::Bytes;
+use http_body_util::Either as Body;
 use tokio::{
-    io::{AsyncRead, AsyncWrite, ReadBuf},
+    io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, ReadBuf},
     net::TcpStream,
-    time::Sleep,
+    time::{Sleep, timeout},
 };
 use tokio_rustls::{TlsAcceptor, server::TlsStream};
 use tokio_util::either::Either;
 
-use super::{connection::linger, line::Line, unreadable};
+use super::{
+    answer,
+    direct::{self, Manner},
+};
 
 const WRITE_TIMEOUT: Duration = Duration::from_secs(30);
+/// The rest of a refused body is read and dropped until it pauses for this long.
+pub const LINGER: Duration = Duration::from_secs(2);
+/// Many clients read their answer only once they have sent all of a large file.
+const LONGEST_LINGER: Duration = Duration::from_secs(30);
 /// The most that is read ahead at once.
 const READ_BYTES: usize = 16 << 10;
 /// The first byte that every TLS client sends.
@@ -33,12 +44,13 @@ pub struct Socket {
     pub unread: Bytes,
     /// Runs while writes are blocked.
     stall: Option<Pin<Box<Sleep>>>,
-    line: Arc<Line>,
+    /// Whether they are, for those who have lent the socket out.
+    pub is_blocked: Arc<AtomicBool>,
 }
 
 impl Socket {
     /// `None` if the peer must shake hands, and does not.
-    pub async fn open(stream: TcpStream, tls: Option<TlsAcceptor>, line: Arc<Line>) -> Option<Self> {
+    pub async fn open(stream: TcpStream, tls: Option<TlsAcceptor>) -> Option<Self> {
         // If these fail the connection is dead, which its first read will show.
         let _ = stream.set_nodelay(true);
         // A ping on a dead line fits in the kernel's buffer, and would otherwise be sent again for a quarter of an hour.
@@ -48,7 +60,7 @@ impl Socket {
             None => Either::Left(stream),
             Some(tls) => Either::Right(Box::new(Box::pin(shake_hands(stream, tls)).await?)),
         };
-        Some(Self { stream, unread: Bytes::new(), stall: None, line })
+        Some(Self { stream, unread: Bytes::new(), stall: None, is_blocked: Arc::default() })
     }
 
     /// Copies them, so that the large buffer which they are part of can go.
@@ -78,21 +90,23 @@ impl Socket {
     /// Waits until the peer has left, and keeps what it sends meanwhile to be read later.
     ///
     /// Past `most` bytes its leaving can no longer be seen, so a peer whose request is waiting then counts as gone.
-    pub fn poll_leaving(&mut self, cx: &mut Context<'_>, most: usize) -> Poll<()> {
+    pub fn poll_leaving(&mut self, cx: &mut Context<'_>, most: usize, is_waiting: bool) -> Poll<()> {
         while self.unread.len() <= most {
             if !ready!(self.poll_more(cx)) {
                 return Poll::Ready(());
             }
         }
-        if self.line.is_waiting() { Poll::Ready(()) } else { Poll::Pending }
+        if is_waiting { Poll::Ready(()) } else { Poll::Pending }
     }
 
     fn watch<T>(&mut self, cx: &mut Context<'_>, written: Poll<io::Result<T>>) -> Poll<io::Result<T>> {
-        self.line.is_blocked.store(written.is_pending(), Relaxed);
         if written.is_ready() {
-            self.stall = None;
+            if self.stall.take().is_some() {
+                self.is_blocked.store(false, Relaxed);
+            }
             return written;
         }
+        self.is_blocked.store(true, Relaxed);
         ready!(self.stall.get_or_insert_with(|| Box::pin(tokio::time::sleep(WRITE_TIMEOUT))).as_mut().poll(cx));
         Poll::Ready(Err(io::ErrorKind::TimedOut.into()))
     }
@@ -105,9 +119,24 @@ async fn shake_hands(mut stream: TcpStream, tls: TlsAcceptor) -> Option<TlsStrea
         return tls.accept(stream).await.inspect_err(|error| tracing::debug!(%error, "no TLS handshake")).ok();
     }
     let problem = Problem::new(Code::Malformed, "this port speaks TLS: use https:// in place of http://");
-    unreadable::refuse(&mut stream, &problem).await.ok()?;
+    refuse(&mut stream, &problem).await.ok()?;
     linger(&mut stream).await;
     None
+}
+
+/// Sends a problem as the last thing on a connection.
+pub async fn refuse(socket: &mut (impl AsyncWrite + Unpin), problem: &Problem) -> io::Result<()> {
+    let (head, Body::Left(body)) = answer::problem(problem).into_parts() else { unreachable!("a problem is whole") };
+    let (first, rest) = direct::encode(&head, body.into_inner().unwrap_or_default(), Manner::LAST);
+    socket.write_all(&[&first[..], &rest].concat()).await?;
+    socket.shutdown().await
+}
+
+/// Closing with unread bytes resets the connection, and the client might never see why it was refused.
+pub async fn linger(socket: &mut (impl AsyncRead + Unpin)) {
+    let mut dropped = vec![0; READ_BYTES];
+    let draining = async { while let Ok(Ok(1..)) = timeout(LINGER, socket.read(&mut dropped)).await {} };
+    let _ = timeout(LONGEST_LINGER, draining).await;
 }
 
 impl AsyncRead for Socket {

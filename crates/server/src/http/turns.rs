@@ -12,12 +12,12 @@ use std::{
     time::Instant,
 };
 
-use anteroom_api::Problem;
+use anteroom_api::{Lane, Problem};
 use anteroom_core::{CatchUp, Credential};
 use foldhash::quality::RandomState;
 use tokio::{sync::Mutex, task::yield_now};
 
-use super::lanes::{Door, Lane};
+use super::lanes::Door;
 use crate::engine::Engine;
 
 const SLICE_NANOS: u64 = 2_000_000;

@@ -8,9 +8,11 @@ use std::{
 };
 
 use anteroom_api::{Code, Problem};
-use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, ReadBuf};
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
-use super::{connection::MAX_HEADER_BYTES, socket::Socket};
+use super::socket::Socket;
+
+pub const MAX_HEADER_BYTES: usize = 32 << 10;
 
 /// Drops what is written until hyper has read a request, since that can only be its refusal.
 pub struct Muted<'a> {
@@ -25,16 +27,6 @@ pub fn problem(error: &hyper::Error) -> Option<Problem> {
         return Some(Problem::new(Code::HeadersTooLarge, detail));
     }
     error.is_parse().then(|| Problem::new(Code::Malformed, format!("this is not an HTTP/1.1 request: {error}")))
-}
-
-/// Sends a problem as the last thing on a connection.
-pub async fn refuse(socket: &mut (impl AsyncWrite + Unpin), problem: &Problem) -> io::Result<()> {
-    let status = http::StatusCode::from_u16(problem.code.status()).expect("codes have real statuses");
-    let body = serde_json::to_string(problem).expect("problems are plain data");
-    let headers = "content-type: application/problem+json\r\ncache-control: no-store\r\nconnection: close";
-    let answer = format!("HTTP/1.1 {status}\r\n{headers}\r\ncontent-length: {}\r\n\r\n{body}", body.len());
-    socket.write_all(answer.as_bytes()).await?;
-    socket.shutdown().await
 }
 
 impl Muted<'_> {

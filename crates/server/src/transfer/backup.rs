@@ -15,12 +15,14 @@ use crate::data_folder;
 const LIST: &str = "backup.json";
 const FORMAT: u32 = 1;
 
+/// The list of a backup.
 #[derive(Serialize, Deserialize)]
 pub struct Backup {
     anteroom_backup: u32,
     pub namespaces: Vec<Entry>,
 }
 
+/// One namespace's export in a backup.
 #[derive(Serialize, Deserialize)]
 pub struct Entry {
     pub name: Name,
@@ -30,6 +32,7 @@ pub struct Entry {
 }
 
 impl Entry {
+    /// A name that is safe on every file system.
     pub fn file_name(namespace: &Name) -> String {
         format!("{}.jsonl", anteroom_store::file_stem(namespace))
     }
@@ -49,6 +52,7 @@ impl Entry {
 }
 
 impl Backup {
+    /// Whether `folder` looks like a backup, finished or not.
     pub fn is_in(folder: &Path) -> bool {
         let mut names = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.file_name());
         // A copy that has lost its list is still nothing else.
@@ -56,6 +60,7 @@ impl Backup {
             && names.any(|name| name == LIST || name.as_encoded_bytes().ends_with(b".jsonl"))
     }
 
+    /// Reads the list of a finished backup.
     pub fn open(folder: &Path) -> Result<Self> {
         let path = folder.join(LIST);
         let refuse = |why: &dyn std::fmt::Display| {

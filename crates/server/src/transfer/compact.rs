@@ -17,6 +17,7 @@ use super::{
 };
 use crate::data_folder::{self, DataFolder};
 
+/// What [`compact`] made of one namespace.
 #[derive(Serialize)]
 pub struct Compacted {
     #[serde(flatten)]
@@ -26,6 +27,8 @@ pub struct Compacted {
     pub bytes_after: u64,
 }
 
+/// Compacts every namespace of a data folder that no server is using.
+///
 /// Files that are kept outside the folder are left alone: a copy of the folder may be sharing them. So are those
 /// inside it, once a server with other data has used them.
 pub fn compact(data: &Path, progress: &mut Progress<'_>) -> Result<Vec<Compacted>> {

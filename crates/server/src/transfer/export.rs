@@ -94,7 +94,7 @@ impl<F: FnMut(Vec<u8>) -> Result<()>> Output<F> {
             })?;
             if !exists {
                 self.damage(format!("documents {id}: the file `{part}` is missing"))?;
-            } else if digest.is_some_and(|digest| format::hex(digest) != kept.sha256) {
+            } else if digest.is_some_and(|digest| hex::encode(digest.finalize()) != kept.sha256) {
                 self.damage(format!("documents {id}: the file `{part}` is not what was uploaded"))?;
             }
         }
@@ -103,7 +103,7 @@ impl<F: FnMut(Vec<u8>) -> Result<()>> Output<F> {
 
     fn close(mut self) -> Result<()> {
         self.digest.update(&self.lines);
-        format::write(&Closing { sha256: format::hex(self.digest) }, &mut self.lines);
+        format::write(&Closing { sha256: hex::encode(self.digest.finalize()) }, &mut self.lines);
         (self.send)(self.lines)
     }
 }

@@ -7,7 +7,6 @@ use std::borrow::Cow;
 use anteroom_api::Name;
 use anteroom_core::Moment;
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 pub const FORMAT: u32 = 1;
 
@@ -40,10 +39,6 @@ pub struct Damage<'a> {
 pub struct Closing {
     /// Of all lines before it, each with a line feed.
     pub sha256: String,
-}
-
-pub fn hex(digest: Sha256) -> String {
-    digest.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 pub fn write(line: &impl Serialize, lines: &mut Vec<u8>) {

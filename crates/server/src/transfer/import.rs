@@ -11,7 +11,7 @@ use super::{
     store_problem,
     stored::{blank_loader, rehearse},
 };
-use crate::engine::{append, wipe};
+use crate::engine::{Shared, append, wipe};
 
 /// No record takes less memory.
 const LEAST_RECORD_BYTES: u64 = 40;
@@ -19,12 +19,17 @@ const LEAST_RECORD_BYTES: u64 = 40;
 /// How much an import may take.
 #[derive(Clone, Copy)]
 pub struct Allowance {
-    pub memory: usize,
-    pub min_free_disk: u64,
+    memory: usize,
+    min_free_disk: u64,
 }
 
 impl Allowance {
-    pub const ANY: Self = Self { memory: usize::MAX, min_free_disk: 0 };
+    const ANY: Self = Self { memory: usize::MAX, min_free_disk: 0 };
+
+    pub fn left_in(server: &Shared) -> Self {
+        let (used, budget) = server.memory();
+        Self { memory: budget.saturating_sub(used), min_free_disk: server.min_free_disk }
+    }
 
     fn check_disk(self, disk: &str, room: Option<u64>, bytes: u64) -> Result<()> {
         if self.min_free_disk == 0 || room.is_none_or(|room| room >= self.min_free_disk.saturating_add(bytes)) {

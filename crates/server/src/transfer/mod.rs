@@ -8,6 +8,7 @@ mod compact;
 mod export;
 mod format;
 mod import;
+mod live;
 mod new_folder;
 mod reader;
 mod restore;
@@ -21,8 +22,10 @@ use anteroom_api::{Code, Problem};
 use anteroom_store::StoreError;
 pub use backup::{Backup, Entry};
 pub use compact::{Compacted, compact};
-pub(crate) use export::{Source, export};
+use export::Source;
+pub(crate) use export::export;
 pub(crate) use import::{Allowance, Import};
+pub(crate) use live::Live;
 pub use new_folder::NewFolder;
 pub use reader::{Reader, Summary, read_all};
 pub use restore::restore;
@@ -31,12 +34,13 @@ pub use verify::{Finding, export_stored, verify};
 
 use crate::StartError;
 
+/// Failures are problems as the API has them, whether or not a server runs.
 pub type Result<T, E = Problem> = std::result::Result<T, E>;
 
 /// Hears how far the work on a namespace has come.
 pub type Progress<'a> = dyn FnMut(&Summary) + 'a;
 
-pub(crate) fn store_problem(error: StoreError) -> Problem {
+fn store_problem(error: StoreError) -> Problem {
     let code = match error {
         StoreError::Full => Code::DiskFull,
         StoreError::Damaged { .. } | StoreError::NewerFormat { .. } => Code::Damaged,
@@ -62,8 +66,4 @@ fn io_problem(path: &Path, error: &io::Error) -> Problem {
         _ => Code::Unavailable,
     };
     Problem::new(code, format!("cannot use {}: {error}", path.display()))
-}
-
-fn sync_folder(path: &Path) -> Result<()> {
-    std::fs::File::open(path).and_then(|folder| folder.sync_all()).map_err(|error| io_problem(path, &error))
 }

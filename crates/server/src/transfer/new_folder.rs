@@ -1,16 +1,16 @@
 //! A folder that is filled wholly or not at all, and never over anything that was there.
 
 use std::{
-    fs::{self, DirBuilder, File},
+    fs::{self, File},
     io,
-    os::unix::fs::{DirBuilderExt, OpenOptionsExt},
+    os::unix::fs::OpenOptionsExt,
     path::{Path, PathBuf},
 };
 
 use anteroom_api::{Code, Problem};
 
-use super::{Result, io_problem, sync_folder};
-use crate::data_folder::UNFINISHED;
+use super::{Result, io_problem};
+use crate::{data_folder::UNFINISHED, disk};
 
 /// A folder that was absent or empty. Unless it is kept, it is that again when this is dropped.
 pub struct NewFolder {
@@ -25,6 +25,10 @@ fn contents(path: &Path) -> io::Result<Vec<PathBuf>> {
     Ok(all.into_iter().filter(|path| !path.ends_with("lost+found")).collect())
 }
 
+fn sync_folder(path: &Path) -> Result<()> {
+    disk::sync_folder(path).map_err(|error| io_problem(path, &error))
+}
+
 impl NewFolder {
     /// Until the folder is kept it holds a marker, which shuts out a second claim and a server.
     pub fn claim(path: &Path) -> Result<Self> {
@@ -36,7 +40,7 @@ impl NewFolder {
         if !was_absent && (!path.is_dir() || !contents(path).map_err(|error| io_problem(path, &error))?.is_empty()) {
             return Err(taken());
         }
-        DirBuilder::new().recursive(true).mode(0o700).create(path).map_err(|error| io_problem(path, &error))?;
+        disk::make_private_folder(path).map_err(|error| io_problem(path, &error))?;
         File::create_new(path.join(UNFINISHED)).map_err(|error| match error.kind() {
             io::ErrorKind::AlreadyExists => taken(),
             _ => io_problem(path, &error),

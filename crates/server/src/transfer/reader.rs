@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 
 use super::{
     Result,
-    format::{Closing, Damage, FORMAT, FilePart, Opening, hex},
+    format::{Closing, Damage, FORMAT, FilePart, Opening},
 };
 
 /// A foreign file may have no line break at all.
@@ -46,6 +46,7 @@ pub(super) enum Line<'a> {
 /// Takes a line. An error with [`Code::Invalid`] completes the sentence "line 7 ...".
 type Take<'a> = dyn FnMut(Line<'_>) -> Result<()> + 'a;
 
+/// Is fed an export in pieces of any size.
 #[derive(Default)]
 pub struct Reader {
     /// A line whose end has yet to come.
@@ -164,7 +165,7 @@ impl Reader {
                     "closes the export after {records} records, but it should have {expected}"
                 )));
             }
-            if sha256 != hex(self.digest.clone()) {
+            if sha256 != hex::encode(self.digest.clone().finalize()) {
                 return Err(invalid("has a checksum that does not match: the export has been damaged or changed"));
             }
             summary.sha256 = sha256;

@@ -9,7 +9,7 @@ use tokio::runtime::{Builder, Handle, Runtime};
 
 use super::{Result, format::FilePart, reader::invalid};
 use crate::{
-    data_folder,
+    data_folder, disk,
     files::{self, Files, Home, Key, Part, Writer},
 };
 
@@ -24,7 +24,7 @@ pub struct Shelf {
 }
 
 fn failed(error: io::Error) -> Problem {
-    let code = if files::is_full(&error) { Code::DiskFull } else { Code::Unavailable };
+    let code = if disk::is_full(&error) { Code::DiskFull } else { Code::Unavailable };
     Problem::new(code, format!("the storage of documents' files failed: {}", files::describe(&error)))
 }
 

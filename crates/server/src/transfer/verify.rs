@@ -13,13 +13,14 @@ use super::{
 };
 use crate::data_folder;
 
+/// What [`verify`] found in one namespace.
 pub struct Finding {
     pub namespace: Name,
     /// An error means that the namespace could not be read to its end.
     pub outcome: Result<Summary>,
 }
 
-/// `files` is the server's `--files`, if it has that.
+/// Reads every namespace to its end. `files` is the server's `--files`, if it has that.
 pub fn verify(data: &Path, files: Option<&str>, progress: &mut Progress<'_>) -> Result<Vec<Finding>> {
     data_folder::check_whole(data).map_err(super::folder_problem)?;
     let (store, namespaces) = open_store(data)?;

@@ -86,7 +86,7 @@ fn webhook_id(namespace: &Name, job: Id) -> String {
     if **namespace == *DEFAULT {
         return job.to_string();
     }
-    Sha256::digest(namespace.as_bytes())[..8].iter().fold(format!("{job}-"), |id, byte| format!("{id}{byte:02x}"))
+    format!("{job}-{}", hex::encode(&Sha256::digest(namespace.as_bytes())[..8]))
 }
 
 fn headers(namespace: &Name, delivery: &Delivery) -> HeaderMap {

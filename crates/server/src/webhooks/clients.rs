@@ -33,7 +33,7 @@ impl Clients {
         if let Some(client) = slot.get() {
             return Ok(client);
         }
-        crate::tls::provider();
+        anteroom_store::tls_provider();
         let builder = Client::builder()
             .user_agent(concat!("Anteroom/", env!("CARGO_PKG_VERSION")))
             .dns_resolver(CheckingResolver(Arc::clone(&self.limits)))

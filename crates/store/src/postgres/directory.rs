@@ -12,6 +12,7 @@ use super::{
 };
 use crate::{Log, StoreError};
 
+/// A member of the cluster.
 #[derive(Clone, Debug)]
 pub struct NodeRow {
     pub id: i64,
@@ -24,6 +25,7 @@ pub struct NodeRow {
     pub stopping: bool,
 }
 
+/// A namespace, and the node that owns it.
 #[derive(Clone, Debug)]
 pub struct NamespaceRow {
     pub id: i64,
@@ -54,6 +56,7 @@ pub struct Echo {
 pub struct Pulse(Pool);
 
 impl Pulse {
+    /// Renews a node's membership, or lets it join.
     pub fn beat(&self, own: &NodeRow, lease: Option<&Lease>) -> Result<Echo, StoreError> {
         let params: &Params<'_> = &[
             (&own.id, Type::INT8),
@@ -83,6 +86,7 @@ impl Pulse {
         })
     }
 
+    /// All of them, by name.
     pub fn namespaces(&self, lease: Option<&Lease>) -> Result<Vec<NamespaceRow>, StoreError> {
         list(&self.0, lease, "", i64::MAX)
     }
@@ -99,6 +103,7 @@ pub fn find(pool: &Pool, lease: Option<&Lease>, name: &str) -> Result<Option<Nam
 }
 
 impl PostgresStore {
+    /// A connection whose statements fail after `patience`.
     pub fn pulse(&self, patience: Duration) -> Pulse {
         Pulse(Pool::new(self.0.pool.target.clone(), 1, patience))
     }
@@ -108,10 +113,12 @@ impl PostgresStore {
         Arc::new(PostgresLog::new(&self.0, namespace.id, &namespace.name, Some(lease)))
     }
 
+    /// The namespaces whose names follow `after`, in order.
     pub fn list(&self, lease: &Lease, after: &str, limit: usize) -> Result<Vec<NamespaceRow>, StoreError> {
         list(&self.0.pool, Some(lease), after, limit as i64)
     }
 
+    /// The namespace of that name.
     pub fn find(&self, lease: &Lease, name: &str) -> Result<Option<NamespaceRow>, StoreError> {
         find(&self.0.pool, Some(lease), name)
     }
@@ -149,6 +156,7 @@ impl PostgresStore {
         Ok(rows.iter().map(|row| (row.get(0), row.get(1))).collect())
     }
 
+    /// Notes that a generation's files are gone.
     pub fn forget_old_files(&self, lease: Option<&Lease>, generation: i64) -> Result<(), StoreError> {
         let sql = "DELETE FROM anteroom.old_files WHERE generation = $1";
         self.0.pool.rows(lease, sql, &[(&generation, Type::INT8)]).map(drop)

@@ -12,10 +12,12 @@ pub struct Lease {
 }
 
 impl Lease {
+    /// A lease that lapses at `until`, unless it is extended.
     pub fn new(node: i64, until: Instant) -> Self {
         Self { node, until: Mutex::new(until) }
     }
 
+    /// Once false, it stays so.
     pub fn is_held(&self) -> bool {
         let until = self.until.lock();
         Instant::now() < *until
@@ -31,6 +33,7 @@ impl Lease {
         is_held
     }
 
+    /// Has it lapse now.
     pub fn end(&self) {
         self.extend(Instant::now());
     }

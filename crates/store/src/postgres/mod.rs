@@ -22,7 +22,6 @@ use std::{
 pub use directory::{Echo, NamespaceRow, NodeRow, Pulse};
 pub use lease::Lease;
 use parking_lot::Mutex;
-pub use tls::tls_provider;
 
 use self::{log::PostgresLog, pool::Pool};
 use crate::{Head, Log, Store, StoreError};
@@ -63,6 +62,7 @@ impl PostgresStore {
         self.0.heads.lock().retain(|id, _| ids.contains(id));
     }
 
+    /// Counts a loss that a beat has shown.
     pub fn note_loss(&self) {
         self.0.losses.fetch_add(1, Relaxed);
     }

@@ -8,7 +8,7 @@ use rustls::{
         danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier},
         verify_server_cert_signed_by_trust_anchor, verify_server_name,
     },
-    crypto::{CryptoProvider, WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature_with_raw_key},
+    crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature_with_raw_key},
     pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime, pem::PemObject},
     server::ParsedCertificate,
 };
@@ -18,13 +18,7 @@ use x509_cert::{
     der::{Decode, Encode},
 };
 
-/// The cryptography of the whole server, which HTTP clients find by themselves once this has been called.
-pub fn tls_provider() -> Arc<CryptoProvider> {
-    // This fails only if a provider has been chosen already, which then serves.
-    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but is the one provider of this project")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    Arc::clone(CryptoProvider::get_default().expect("one has just been installed"))
-}
+use crate::tls_provider;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Check {

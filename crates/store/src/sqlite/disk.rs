@@ -13,6 +13,12 @@ const RESERVE_BYTES: u64 = 32 << 20;
 /// With less than this, the write-ahead log may be unable to reach its usual size.
 const SHORT_BYTES: u64 = 16 << 20;
 
+/// How much more a user other than root can write to the disk that `path` is on.
+pub fn free_bytes(path: &Path) -> io::Result<u64> {
+    let stats = statvfs(path)?;
+    Ok(stats.f_bavail.saturating_mul(stats.f_frsize))
+}
+
 pub struct Disk {
     folder: PathBuf,
     reserve: PathBuf,
@@ -23,14 +29,9 @@ impl Disk {
         Self { folder: folder.to_owned(), reserve: folder.join("reserve") }
     }
 
-    fn free(&self) -> io::Result<u64> {
-        let stats = statvfs(&self.folder)?;
-        Ok(stats.f_bavail.saturating_mul(stats.f_frsize))
-    }
-
     /// The free bytes, after giving up the reserve or taking it again if it is time for that.
     pub fn available(&self) -> io::Result<u64> {
-        let free = self.free()?;
+        let free = free_bytes(&self.folder)?;
         if free < SHORT_BYTES {
             self.give_up_reserve();
         } else if free >= 2 * RESERVE_BYTES && !self.reserve.metadata().is_ok_and(|file| file.len() == RESERVE_BYTES) {
@@ -44,7 +45,7 @@ impl Disk {
     }
 
     pub fn is_short(&self) -> bool {
-        self.free().is_ok_and(|free| free < SHORT_BYTES)
+        free_bytes(&self.folder).is_ok_and(|free| free < SHORT_BYTES)
     }
 
     pub fn give_up_reserve(&self) {

@@ -16,6 +16,7 @@ use std::{
     sync::Arc,
 };
 
+pub use disk::free_bytes;
 pub use inspection::Inspection;
 use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
@@ -53,6 +54,7 @@ impl SqliteStore {
         }
     }
 
+    /// Opens a log to read it alone, even beside its server.
     pub fn inspect(&self, namespace: &str) -> Result<Inspection, StoreError> {
         self.check_wal(&self.path(namespace))?;
         Inspection::open(self.path(namespace))
@@ -104,8 +106,7 @@ pub fn file_stem(namespace: &str) -> String {
     if namespace.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_')) {
         return namespace.to_owned();
     }
-    let hash: String = Sha256::digest(namespace)[..16].iter().map(|byte| format!("{byte:02x}")).collect();
-    format!("~{hash}")
+    format!("~{}", hex::encode(&Sha256::digest(namespace)[..16]))
 }
 
 impl Store for SqliteStore {

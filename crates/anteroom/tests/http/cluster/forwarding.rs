@@ -60,6 +60,7 @@ fn large_bodies_refusals_passes_and_pages_of_other_origins_pass_through_unchange
     for path in ["/v1/queues", "/v1/nodes", "/v1/namespaces/none"] {
         let reply = api.with_header("Origin", "https://app.example").get(path);
         assert_eq!(reply.headers.get_all("access-control-allow-origin").iter().count(), 1, "{path}");
+        assert_eq!(reply.headers.get_all("date").iter().count(), 1, "{path}");
     }
 
     api.make_pool("lab");

@@ -52,6 +52,11 @@ fn a_form_gives_the_file_its_name_and_may_say_the_rest_before_or_after_it() {
     let named = sender.try_upload("group=letters", form(&[(dotnet, b"x")])).expect(201);
     assert_eq!(admin.delete(&format!("/v1/documents/{}", id(&named))).expect(200)["name"], "报.doc");
 
+    let forgot_the_at = sender.try_upload("group=letters", form(&[("file", b"report.docx")]));
+    assert_eq!(forgot_the_at.problem(422, "invalid")["field"], "file");
+    let gbk = b"--cut\r\nContent-Disposition: form-data; name=any; filename=\"\xb9\xd8.doc\"\r\n\r\nx\r\n--cut--\r\n";
+    assert_eq!(sender.try_upload("group=letters", gbk).problem(422, "invalid")["field"], "name");
+
     let small = (r#"file; filename="a""#, &b"x"[..]);
     sender.try_upload("", form(&[small, ("group", b"other")])).problem(403, "forbidden");
     sender.try_upload("", form(&[small, small])).problem(422, "invalid");
@@ -116,7 +121,7 @@ fn a_large_file_passes_in_and_out_in_constant_memory() {
     let file = pattern(anteroom_testkit::count(48, 190) << 20);
     admin.file(&admin.upload("", &file[..1 << 20]), "original");
     let before = server.peak_memory();
-    admin.with_header("Content-Type", FORM).upload("", form(&[("file", &file)]));
+    admin.with_header("Content-Type", FORM).upload("name=a", form(&[("file", &file)]));
     assert!(admin.file(&admin.upload("", &file), "original").bytes == file);
     assert!(server.peak_memory() - before < 24 << 20, "it grew from {before} to {}", server.peak_memory());
 }

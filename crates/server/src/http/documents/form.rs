@@ -45,10 +45,13 @@ pub async fn read(
         Ok(chunk)
     });
     let mut form = Multipart::new(bounded, boundary);
-    let (mut fields, mut has_file, mut file_name) = (Vec::new(), false, None);
+    let (mut fields, mut has_file, mut file_name) = (Vec::new(), false, Ok(None));
     while let Some(mut field) = form.next_field().await.map_err(unreadable)? {
         let name = field.name().unwrap_or_default().to_owned();
-        if field.file_name().is_none() && name != "file" {
+        let disposition = field.headers().get(CONTENT_DISPOSITION);
+        // The parser gives no name at all then.
+        let is_garbled = disposition.is_some_and(|header| str::from_utf8(header.as_bytes()).is_err());
+        if field.file_name().is_none() && name != "file" && !is_garbled {
             let bytes = field.bytes().await.map_err(unreadable)?;
             let text = String::from_utf8(bytes.into()).map_err(|_| Problem::invalid(&name, "it is not UTF-8"))?;
             // That is how a browser sends an input which was left blank.
@@ -58,7 +61,16 @@ pub async fn read(
         if std::mem::replace(&mut has_file, true) {
             return Err(Problem::invalid("file", "the form has several files: upload each with a request of its own"));
         }
-        file_name = base_name(&field);
+        file_name = match base_name(&field) {
+            None if is_garbled => {
+                Err(Problem::invalid("name", "the file's name is not UTF-8: send it as UTF-8, or give `name`"))
+            }
+            None if field.file_name().is_none() && field.content_type().is_none() => Err(Problem::invalid(
+                "file",
+                "it is text, with no `filename`: with curl write -F file=@PATH, or give `name`",
+            )),
+            name => Ok(name),
+        };
         while let Some(chunk) = field.chunk().await.map_err(unreadable)? {
             extra.fetch_sub(chunk.len() as u64, Relaxed);
             file.write(&chunk).await?;
@@ -68,7 +80,9 @@ pub async fn read(
         return Err(Problem::invalid("file", "the form has no file: send it in a field named `file`"));
     }
     let mut upload: Upload = parse::query(&Serializer::new(query.to_owned()).extend_pairs(fields).finish())?;
-    if let (None, Some(name)) = (&upload.name, file_name) {
+    if upload.name.is_none()
+        && let Some(name) = file_name?
+    {
         upload.name = Some(name.parse().map_err(|why: String| Problem::invalid("name", why))?);
     }
     Ok(upload)

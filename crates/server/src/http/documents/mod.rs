@@ -1,7 +1,7 @@
 //! The calls on documents that need more than the core: those that carry a file, and deletion.
 
 mod form;
-mod range;
+
 mod reading;
 mod receiving;
 mod upload;
@@ -13,12 +13,9 @@ use anteroom_core::Credential;
 use bytes::Bytes;
 use futures_util::{Stream, StreamExt};
 pub use reading::{Download, FreshPreviews, handle as download};
-pub use upload::{Uploads, handle as upload};
+pub use upload::{Uploads, serve as upload};
 
-use super::{
-    Admitted,
-    routes::{self, Answering},
-};
+use super::request::{self, Admitted, Answering};
 use crate::engine::Engine;
 
 /// How long a deletion's answer waits for its files to go. A backup may keep them for longer.
@@ -39,12 +36,12 @@ fn while_valid<S: Stream<Item = Result<Bytes, Problem>>>(
 
 pub fn delete(request: &Admitted<'_>) -> Result<Answering, Problem> {
     let DeleteDocument { id } = Call::assemble(request.params, Default::default(), Default::default())?;
-    let answering = routes::submit::<DeleteDocument>(request)?;
+    let answering = request::submit::<DeleteDocument>(request)?;
     let (app, engine) = (Arc::clone(request.app), Arc::clone(request.engine));
     Ok(Box::pin(async move {
         let response = answering.await?;
         // The namespace's own task removes them in any case, and reports a failure.
-        let _ = tokio::time::timeout(CLEARING, app.namespaces.documents.clear(&engine, id)).await;
+        let _ = tokio::time::timeout(CLEARING, app.engines.documents.clear(&engine, id)).await;
         Ok(response)
     }))
 }

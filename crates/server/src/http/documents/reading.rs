@@ -11,19 +11,17 @@ use futures_util::TryStreamExt;
 use http::{HeaderValue, StatusCode, header::*};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::{
-    range::{Asked, Conditions},
-    while_valid,
-};
+use super::while_valid;
 use crate::{
     documents::{Content, unreadable},
     engine::Engine,
     files::{self, Chunks, Key, Part},
     http::{
-        Admitted, App,
+        App,
         answer::{self, Response},
         budget::{self, Budget},
-        routes::{self, Answering},
+        conditions::{Asked, Conditions},
+        request::{Admitted, Answering},
     },
 };
 
@@ -73,7 +71,7 @@ downloads! {
 }
 
 pub fn handle<C: Download>(request: &Admitted<'_>) -> Result<Answering, Problem> {
-    let op: C = routes::read_call(request)?;
+    let op: C = request.read_call()?;
     let ((id, part), conditions) = (op.file(), Conditions::of(&request.head.headers));
     let (app, engine, credential) = (Arc::clone(request.app), Arc::clone(request.engine), request.credential);
     let allowing = engine.submit(Request { op, credential, key: None })?;
@@ -84,7 +82,7 @@ pub fn handle<C: Download>(request: &Admitted<'_>) -> Result<Answering, Problem>
             answer::empty(StatusCode::NOT_MODIFIED)
         } else {
             let source = if document.ready_at.is_some() { Part::Pdf } else { Part::FirstPdf };
-            let (documents, key) = (&app.namespaces.documents, Key::new(engine.home(), id, part));
+            let (documents, key) = (&app.engines.documents, Key::new(engine.home(), id, part));
             // The slot is kept until what was made has its room, so that no reader can pile up answers unread.
             let (_slot, content) = match documents.stored(&key, &document.sha256).await? {
                 Some(content) => (None, content),
@@ -150,7 +148,7 @@ async fn send(
     };
     let mut response = match content {
         Content::Stored { key, .. } => {
-            streamed(app.namespaces.documents.files.get(&key, range.clone()).await.map_err(unreadable)?)
+            streamed(app.engines.documents.files.get(&key, range.clone()).await.map_err(unreadable)?)
         }
         Content::Cached { file, .. } => {
             let range = range.clone().unwrap_or(0..size);

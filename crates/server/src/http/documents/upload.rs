@@ -8,8 +8,8 @@ use anteroom_api::{
     parse,
 };
 use anteroom_core::{AbandonUpload, AddDocument, BeginUpload, Credential, IdempotencyKey, Request};
-use futures_util::{StreamExt, TryFutureExt, TryStreamExt};
-use http::request::Parts;
+use futures_util::{StreamExt, TryStreamExt};
+
 use hyper::body::Body as _;
 
 use super::{
@@ -20,7 +20,12 @@ use super::{
 use crate::{
     engine::Engine,
     files::{Key, Part},
-    http::{App, answer, body::Incoming, budget::Budget, credentials, line::Line, routes::Answering},
+    http::{
+        answer::{self, Response},
+        budget::Budget,
+        credentials,
+        request::Arrived,
+    },
 };
 
 /// The memory that one token's uploads may take. Its further ones wait, and other tokens' do not.
@@ -53,16 +58,10 @@ impl Drop for Reservation {
     }
 }
 
-pub async fn handle(
-    app: &Arc<App>,
-    engine: &Arc<Engine>,
-    credential: Credential,
-    head: &Parts,
-    body: &mut Incoming,
-    line: &Arc<Line>,
-) -> Result<Answering, Problem> {
-    let (documents, max_bytes) = (&app.namespaces.documents, app.uploads.max_bytes);
-    let query = head.uri.query().unwrap_or_default();
+pub async fn serve(request: Arrived<'_>) -> Result<Response, Problem> {
+    let ((engine, credential), query) = (request.enter()?, request.query());
+    let (engine, Arrived { app, line, head, body, .. }) = (&engine, request);
+    let (documents, max_bytes) = (&app.engines.documents, app.uploads.max_bytes);
     let (upload, key, boundary) =
         (parse::query::<Upload>(query)?, credentials::idempotency_key(head)?, form::boundary(head)?);
     let announced = body.size_hint().upper().unwrap_or(0);
@@ -101,5 +100,6 @@ pub async fn handle(
     let outcome =
         app.calling.call(engine, line, Request { op: AddDocument { id, upload, size, sha256 }, credential, key })?;
     drop(reservation);
-    Ok(Box::pin(outcome.map_ok(|(answered, room)| answer::success(UploadDocument::SUCCESS, &answered, room))))
+    let (answered, room) = outcome.await?;
+    Ok(answer::success(UploadDocument::SUCCESS, &answered, room))
 }

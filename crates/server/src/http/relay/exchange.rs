@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, atomic::Ordering::Relaxed},
 };
 
-use anteroom_api::{Code, Problem};
+use anteroom_api::{Code, Lane, Problem};
 use anteroom_core::Credential;
 use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt, stream};
@@ -24,7 +24,6 @@ use crate::{
     http::{
         answer::Response,
         body::{Bodies, Incoming},
-        lanes::Lane,
         line::Takeover,
         streams,
     },
@@ -107,7 +106,7 @@ impl Detour<'_> {
 
         // An event stream never ends by itself, and may end anywhere. Any other answer must not pass for whole.
         let is_endless = head.headers.get(CONTENT_TYPE).is_some_and(|kind| kind == "text/event-stream");
-        let stopping = if is_endless { self.app.namespaces.shared().stopping.clone() } else { Default::default() };
+        let stopping = if is_endless { self.app.engines.shared.stopping.clone() } else { Default::default() };
         let gone = peer.gone.clone();
         let chunks = stream::try_unfold((body.into_data_stream(), connection, seat), move |mut held| {
             let gone = gone.clone();
@@ -155,7 +154,7 @@ impl Detour<'_> {
         }
         handshake.extend(b"\r\n");
         let mut owner = TokioIo::new(hyper::upgrade::on(response).await.map_err(|_| lost())?);
-        let (gone, stopping) = (peer.gone.clone(), self.app.namespaces.shared().stopping.clone());
+        let (gone, stopping) = (peer.gone.clone(), self.app.engines.shared.stopping.clone());
         Ok(Takeover::Upgrade(Box::new(move |mut socket| {
             Box::pin(async move {
                 let copying = async {

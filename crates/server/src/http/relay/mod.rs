@@ -9,8 +9,7 @@ use std::{
 };
 
 use anteroom_api::{Code, Name, Problem, nodes::STOPPING_HEADER};
-use anteroom_core::Credential;
-use http::{HeaderValue, StatusCode, header::CONNECTION, request::Parts};
+use http::{HeaderValue, StatusCode, request::Parts};
 use hyper::body::Body as _;
 
 use self::exchange::{Cargo, Exchanged};
@@ -18,11 +17,7 @@ use super::{
     App,
     answer::{self, Response},
     body::Incoming,
-    credentials::{self, Claim},
     line::Line,
-    metrics,
-    namespace_calls::{self, Scope},
-    pass_check, streams,
 };
 use crate::cluster::{Cluster, Whereabouts};
 
@@ -39,40 +34,33 @@ pub struct Detour<'a> {
     goal: Goal,
 }
 
-enum Goal {
+pub enum Goal {
+    /// The node on which this namespace is loaded.
     Engine(Name),
-    /// A call on namespaces or nodes, which needs no engine.
-    Server(Scope),
+    /// The node that owns this namespace, whether or not it can load it.
+    Owner(Name),
 }
 
-enum Arrival {
-    Here(Incoming),
-    Forwarded(Response),
-    Answered(Response),
-}
-
-/// Leaves in `claimed` what it has made of the token, for a request that turns out to be served here.
+/// `None` for a request that can be served here at once, as all can on a server that is alone.
 pub fn detour<'a>(
     app: &'a Arc<App>,
     head: &'a Parts,
     line: &'a Arc<Line>,
-    claimed: &mut Option<Claim>,
+    goal: impl FnOnce() -> Option<Goal>,
 ) -> Option<Detour<'a>> {
-    let cluster = app.namespaces.cluster.as_deref()?;
-    let is_scrape = metrics::is_asked(head) && !metrics::is_for_whole_server(app, head);
-    if !is_scrape && !head.uri.path().starts_with("/v1/") {
-        return None;
-    }
-    // Whatever has no namespace is refused in the same way on every node.
-    let goal = if pass_check::target(head).is_some() {
-        Goal::Engine(pass_check::pass(head)?.namespace)
-    } else {
-        let Claim { namespace, credential } = claimed.insert(credentials::claim(app, head).ok()?);
-        let scope = matches!(credential, Credential::Admin).then(|| namespace_calls::scope(app, head)).flatten();
-        scope.map_or_else(|| Goal::Engine(namespace.clone()), Goal::Server)
-    };
-    let is_here = matches!(&goal, Goal::Engine(name) if app.namespaces.get(name).is_some());
+    let (cluster, goal) = (app.namespaces.cluster()?, goal()?);
+    let is_here = matches!(&goal, Goal::Engine(name) if app.engines.get(name).is_some());
     (!is_here || !note_via(cluster, head, line)).then_some(Detour { app, cluster, head, line, goal })
+}
+
+/// Has the client of a node that is handing over turn to another.
+pub fn mark_if_stopping(app: &App, mut response: Response) -> Response {
+    if let Some(cluster) = app.namespaces.cluster().filter(|cluster| cluster.is_stopping()) {
+        cluster.note_request();
+        response.headers_mut().insert(STOPPING_HEADER, HeaderValue::from_static("true"));
+        answer::close_after(&mut response);
+    }
+    response
 }
 
 /// Has a forwarded request stop waiting when its node leaves. Returns false if that node is not known yet.
@@ -85,79 +73,43 @@ fn note_via(cluster: &Cluster, head: &Parts, line: &Line) -> bool {
 
 impl Detour<'_> {
     /// Answers the request, or gives its body back once it can be served here.
-    pub async fn follow(self, body: Incoming) -> ControlFlow<Response, Incoming> {
-        let Self { app, cluster, head, line, .. } = self;
-        let mut closes = false;
-        let has_body = !body.is_end_stream();
-        let mut response = match self.travel(body).await {
-            Ok(Arrival::Here(body)) => return Continue(body),
-            Ok(Arrival::Forwarded(response)) => response,
-            Ok(Arrival::Answered(response)) => app.origins.judge(head).mark(response),
-            Err(problem) => {
-                closes = has_body;
-                app.origins.judge(head).mark(self.refusal(problem).await)
-            }
-        };
+    pub async fn follow(self, body: Incoming) -> Result<ControlFlow<Response, Incoming>, Problem> {
+        let outcome = self.travel(body).await;
         // A stream keeps its place among the waiting.
-        if response.body().size_hint().upper().is_some() {
-            line.note_activity();
+        if !matches!(&outcome, Ok(Break(response)) if response.body().size_hint().upper().is_none()) {
+            self.line.note_activity();
         }
-        if cluster.is_stopping() {
-            cluster.note_request();
-            response.headers_mut().insert(STOPPING_HEADER, HeaderValue::from_static("true"));
-            closes = true;
-        }
-        if closes {
-            response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
-        }
-        Break(response)
+        outcome
     }
 
-    async fn refusal(&self, problem: Problem) -> Response {
-        if pass_check::target(self.head).is_some() {
-            return pass_check::refusal(problem);
-        }
-        let in_stream = streams::refusal(&problem, self.head, &self.app.routes, self.line).await;
-        in_stream.unwrap_or_else(|| answer::problem(&problem))
-    }
-
-    async fn travel(&self, mut body: Incoming) -> Result<Arrival, Problem> {
+    async fn travel(&self, body: Incoming) -> Result<ControlFlow<Response, Incoming>, Problem> {
         let Self { app, cluster, head, line, .. } = *self;
-        let (name, needs_engine) = match &self.goal {
-            Goal::Engine(name) => (name, true),
-            Goal::Server(Scope::Owner(name)) => (name, false),
-            Goal::Server(Scope::AnyNode) => {
-                return namespace_calls::serve(app, head, &mut body).await.map(Arrival::Answered);
-            }
-        };
+        let (Goal::Engine(name) | Goal::Owner(name), needs_engine) = (&self.goal, matches!(self.goal, Goal::Engine(_)));
         let (began, is_forwarded) = (Instant::now(), head.headers.contains_key(VIA));
         let (mut cargo, mut is_fresh) = (Cargo::Unread(body), false);
         loop {
             let is_via_known = note_via(cluster, head, line);
             let mut obstacle = "it is moving to another node, or being loaded".to_owned();
             let (is_here, peer) = match cluster.find(name)? {
-                Whereabouts::Own if needs_engine && app.namespaces.get(name).is_none() => {
+                Whereabouts::Own if needs_engine && app.engines.get(name).is_none() => {
                     cluster.check_loading(name)?;
                     (false, None)
                 }
                 Whereabouts::Own => (is_via_known || is_fresh, None),
                 Whereabouts::Nowhere => (is_fresh, None),
-                Whereabouts::With(_) if is_forwarded && is_fresh => return Ok(Arrival::Answered(misdirected())),
+                Whereabouts::With(_) if is_forwarded && is_fresh => return Ok(Break(misdirected())),
                 Whereabouts::With(peer) => (false, Some(peer).filter(|_| !is_forwarded)),
                 Whereabouts::BetweenOwners => (false, None),
             };
             let peer = match cargo {
-                Cargo::Unread(body) if is_here && needs_engine => return Ok(Arrival::Here(body)),
-                Cargo::Unread(mut body) if is_here => {
-                    return namespace_calls::serve(app, head, &mut body).await.map(Arrival::Answered);
-                }
+                Cargo::Unread(body) if is_here => return Ok(Continue(body)),
                 // Its body was read for a node that turned it away, so it comes in again as any other would.
                 Cargo::Read(_) if is_here => cluster.peer(cluster.id()),
                 _ => peer,
             };
             if let Some(peer) = peer {
                 match self.exchange(&peer, cargo).await? {
-                    Exchanged::Answered(response) => return Ok(Arrival::Forwarded(response)),
+                    Exchanged::Answered(response) => return Ok(Break(response)),
                     Exchanged::NotTaken(kept, why) => {
                         (cargo, obstacle) = (kept, format!("its owner, {}, {why}", peer.address));
                     }
@@ -178,6 +130,6 @@ impl Detour<'_> {
 /// Tells the forwarding node that nothing was done, and that it should look again. It passes this on to no client.
 fn misdirected() -> Response {
     let mut response = answer::empty(StatusCode::MISDIRECTED_REQUEST);
-    response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+    answer::close_after(&mut response);
     response
 }

@@ -13,10 +13,9 @@ use serde::Serialize;
 
 use super::Session;
 use crate::http::{
-    Admitted,
     answer::{self, Response},
     budget,
-    routes::{Answering, read_call},
+    request::{Admitted, Answering},
 };
 
 const MEDIA_TYPE: &str = "text/event-stream";
@@ -48,7 +47,7 @@ fn opening(head: &Parts) -> Bytes {
 }
 
 pub fn open(request: &Admitted<'_>) -> Result<Answering, Problem> {
-    let mut call: ReadMessages = read_call(request)?;
+    let mut call: ReadMessages = request.read_call()?;
     let is_peek = call.query.peek == Some(true);
     match last_id(request.head) {
         Some(id) if is_peek => {
@@ -68,7 +67,7 @@ pub fn open(request: &Admitted<'_>) -> Result<Answering, Problem> {
         Ok(respond(
             opening,
             once(ready(first)).chain(rounds).map(move |round| match round {
-                Ok((delivery, room)) => budget::within(events(&delivery, is_peek), room),
+                Ok((delivery, room)) => budget::within(events(&delivery, is_peek, budget::buffer(room.as_ref())), room),
                 Err(problem) => last_event(&problem),
             }),
         ))
@@ -91,8 +90,7 @@ fn respond(opening: Bytes, events: impl Stream<Item = Bytes> + Send + 'static) -
     response
 }
 
-fn events(delivery: &Delivery, is_peek: bool) -> Vec<u8> {
-    let mut out = Vec::new();
+fn events(delivery: &Delivery, is_peek: bool, mut out: Vec<u8>) -> Vec<u8> {
     if delivery.gap == Some(true) {
         out.extend(b"event: gap\ndata: {\"gap\":true}\n\n");
     }
@@ -120,9 +118,13 @@ fn last_event(problem: &Problem) -> Bytes {
 
 /// Ends an event. A payload may have line breaks between its tokens, and each of its lines needs its own field.
 fn data(value: &impl Serialize, out: &mut Vec<u8>) {
-    let json = serde_json::to_string(value).expect("events are plain data");
-    for line in json.lines().flat_map(|line| line.split('\r')) {
-        let _ = writeln!(out, "data: {line}");
+    out.extend_from_slice(b"data: ");
+    let start = out.len();
+    serde_json::to_writer(&mut *out, value).expect("events are plain data");
+    if memchr::memchr2(b'\n', b'\r', &out[start..]).is_some() {
+        let json = String::from_utf8(out.split_off(start)).expect("JSON is text");
+        let lines: Vec<_> = json.lines().flat_map(|line| line.split('\r')).collect();
+        out.extend_from_slice(lines.join("\ndata: ").as_bytes());
     }
-    out.push(b'\n');
+    out.extend_from_slice(b"\n\n");
 }

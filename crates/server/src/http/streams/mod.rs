@@ -6,24 +6,23 @@ mod websocket;
 use std::sync::Arc;
 
 use anteroom_api::{
-    Call, Code, Duration, Problem,
+    Code, Duration, Problem,
     mailboxes::{Delivery, ReadMessages},
 };
-use anteroom_core::{Credential, Follow, Op, Request};
+use anteroom_core::{Credential, Follow, Followed, Op, Request};
 use futures_util::{
     FutureExt, StreamExt,
-    future::{BoxFuture, lazy},
+    future::Either::{Left, Right},
     stream::{BoxStream, unfold},
 };
 use http::request::Parts;
 
 use super::{
-    Admitted,
     answer::Response,
     budget::Room,
     calling::{Calling, Outcome},
     line::Line,
-    routes::{self, Answering, Routes},
+    request::{self, Admitted, Answering},
 };
 use crate::engine::Engine;
 
@@ -44,18 +43,18 @@ pub fn handle(request: &Admitted<'_>) -> Result<Answering, Problem> {
     } else if events::is_wanted(request.head) {
         events::open(request)
     } else {
-        routes::submit::<ReadMessages>(request)
+        request::submit::<ReadMessages>(request)
     }
 }
 
 /// Refuses a request in the way that its stream can take, if a plain problem would not do.
-pub async fn refusal(problem: &Problem, head: &Parts, routes: &Routes, line: &Line) -> Option<Response> {
-    // Any other call would take a 200 for its success.
-    let is_read = || routes.find(head).is_ok_and(|(route, _)| route.call == ReadMessages::NAME);
+///
+/// `is_read` says whether it reads a mailbox. Any other call would take an event stream's 200 for its success.
+pub async fn refusal(problem: &Problem, head: &Parts, is_read: bool, line: &Line) -> Option<Response> {
     match websocket::handshake(head) {
         Some(Ok(handshake)) => line.hand_over(websocket::refuse(handshake, problem.clone())).await,
         Some(Err(_)) if problem.code == Code::Malformed => Some(websocket::refuse_handshake(problem)),
-        _ => (events::is_wanted(head) && is_read()).then(|| events::retry_later(head, problem))?,
+        _ => (events::is_wanted(head) && is_read).then(|| events::retry_later(head, problem))?,
     }
 }
 
@@ -74,12 +73,12 @@ impl Session {
         Self { calling: Arc::clone(&request.app.calling), engine, line, credential: request.credential }
     }
 
-    fn call<O: Op>(&self, op: O) -> Result<BoxFuture<'static, Outcome<O::Output>>, Problem> {
+    fn call<O: Op>(&self, op: O) -> Result<impl Future<Output = Outcome<O::Output>> + Send + use<O>, Problem> {
         if self.engine.closing.is_cancelled() {
             return Err(Problem::new(Code::Unavailable, "the server is stopping; connect again"));
         }
         let request = Request { op, credential: self.credential, key: None };
-        Ok(self.calling.call_admitted(&self.engine, &self.line, request, None)?.boxed())
+        self.calling.call_admitted(&self.engine, &self.line, request, None)
     }
 
     /// Makes the first round at once, so that a refusal comes before any response.
@@ -88,20 +87,22 @@ impl Session {
         let seat = self.calling.seat(&self.credential, self.engine.shared.limits.waiting_per_token)?;
         // The shortest wait, so that the token's waiting polls count too, before the stream is handed anything.
         call.query.wait = Some(Duration::from_millis(1));
-        let first = self.call(Follow::from(call))?;
+        let first = self.call(Follow::from(call))?.boxed();
         // It is not to be parked as a poll would be.
         self.line.note_activity();
-        let rounds = unfold(Some((self.clone(), seat, first)), |round| async {
+        let rounds = unfold(Some((self.clone(), seat, Left(first))), |round| async {
             let (session, seat, round) = round?;
-            let (followed, room) = match round.await {
+            let outcome = match round {
+                Left(first) => first.await,
+                // Made only now that the last round has been written, so that a slow reader is handed nothing more.
+                Right(follow) => async { session.call::<Follow>(follow)?.await }.await,
+            };
+            let (Followed { delivery, mut next }, room) = match outcome {
                 Ok((answered, room)) => (answered.answer, room),
                 Err(problem) => return Some((Err(problem), None)),
             };
-            let (mut follow, own) = (followed.next, session.clone());
-            follow.call.query.wait = Some(PING_EVERY);
-            // Made only when this round has been written, so that a slow reader is handed nothing more.
-            let next = lazy(move |_| own.call(follow)).then(|round| async { round?.await }).boxed();
-            Some((Ok((followed.delivery, room)), Some((session, seat, next))))
+            next.call.query.wait = Some(PING_EVERY);
+            Some((Ok((delivery, room)), Some((session, seat, Right(next)))))
         });
         Ok(rounds.boxed())
     }

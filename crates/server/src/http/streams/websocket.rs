@@ -1,12 +1,15 @@
 //! WebSockets: one message to a frame, and acknowledgements coming back.
 
 use std::{
-    sync::atomic::{AtomicU32, Ordering::Relaxed},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicU32, Ordering::Relaxed},
+    },
     time::Duration,
 };
 
 use anteroom_api::{
-    Code, Problem,
+    Code, Lane, Problem,
     mailboxes::{Ack, AckMessage, AckMessages, Delivery, MailboxName, Outcome, ReadMessages, ReaderFrame},
     parse,
 };
@@ -34,16 +37,13 @@ use tokio_tungstenite::{
 
 use super::{PING_EVERY, Rounds, Session};
 use crate::http::{
-    Admitted,
     answer::{self, Response},
-    connection::linger,
-    lanes::Lane,
     line::Takeover,
-    routes::{Answering, read_call},
-    socket::Socket,
+    request::{Admitted, Answering},
+    socket::{Socket, linger},
 };
 
-/// Room in a frame for all but its reply.
+/// Room in a frame for all but its reply or payload.
 const FRAME_BYTES: usize = 1024;
 const BUFFER_BYTES: usize = 2048;
 /// Acknowledgements that may wait for their commit before the socket is no longer read.
@@ -78,7 +78,7 @@ pub fn refuse_handshake(problem: &Problem) -> Response {
 }
 
 pub fn open(handshake: Vec<u8>, request: &Admitted<'_>) -> Result<Answering, Problem> {
-    let (call, session) = (read_call::<ReadMessages>(request)?, Session::of(request));
+    let (call, session) = (request.read_call::<ReadMessages>()?, Session::of(request));
     let reads = (call.query.peek != Some(true)).then(|| call.mailbox.clone());
     let max_frame = FRAME_BYTES + if reads.is_some() { request.engine.shared.limits.payload } else { 0 };
     let (rounds, line) = (session.follow(call)?, session.line.clone());
@@ -111,7 +111,7 @@ fn upgrade(
 async fn close(mut websocket: WebSocket, problem: Problem) {
     tracing::debug!(call = "WebSocket", status = problem.code.status(), "closed");
     let frame = CloseFrame { code: (4000 + problem.code.status()).into(), reason: problem.code.as_str().into() };
-    if websocket.feed(text(&problem)).await.is_ok() && websocket.close(Some(frame)).await.is_ok() {
+    if websocket.feed(text(&problem, 0)).await.is_ok() && websocket.close(Some(frame)).await.is_ok() {
         let mut socket = websocket.into_inner();
         let _ = socket.shutdown().await;
         linger(&mut socket).await;
@@ -123,13 +123,16 @@ async fn deliver(output: &mut (impl Sink<Message, Error = Error> + Unpin), deliv
         output.feed(Message::text(r#"{"gap":true}"#)).await?;
     }
     for message in delivery.messages {
-        output.feed(text(&message)).await?;
+        output.feed(text(&message, message.payload.as_str().len())).await?;
     }
     output.flush().await
 }
 
-fn text(value: &impl Serialize) -> Message {
-    Message::text(serde_json::to_string(value).expect("frames are plain data"))
+/// Sets space aside for the payload, since growing would copy it.
+fn text(value: &impl Serialize, payload_bytes: usize) -> Message {
+    let mut json = Vec::with_capacity(FRAME_BYTES + payload_bytes);
+    serde_json::to_writer(&mut json, value).expect("frames are plain data");
+    Message::text(String::from_utf8(json).expect("JSON is text"))
 }
 
 struct Conversation {
@@ -166,10 +169,11 @@ impl From<Error> for End {
 impl Conversation {
     /// Reads while it writes: a device may take no further message until it is rid of its reply to the last.
     async fn run(self, mut websocket: WebSocket, rounds: Rounds) {
+        let is_blocked = Arc::clone(&websocket.get_ref().is_blocked);
         let (output, input) = (&mut websocket).split();
         let outcome = tokio::select! {
             outcome = self.speak(output, rounds) => outcome,
-            outcome = self.listen(input) => outcome,
+            outcome = self.listen(input, &is_blocked) => outcome,
         };
         match outcome {
             Ok(()) => {
@@ -207,7 +211,11 @@ impl Conversation {
     }
 
     /// Returns when the peer closes.
-    async fn listen(&self, mut input: impl Stream<Item = Result<Message, Error>> + Unpin) -> Result<(), End> {
+    async fn listen(
+        &self,
+        mut input: impl Stream<Item = Result<Message, Error>> + Unpin,
+        is_blocked: &AtomicBool,
+    ) -> Result<(), End> {
         let (mut acks, mut unsent_pongs) = (FuturesUnordered::new(), 0);
         loop {
             tokio::select! {
@@ -222,7 +230,7 @@ impl Conversation {
                             acks.push(acked);
                         }
                         Message::Close(_) => return Ok(()),
-                        Message::Ping(_) if !self.session.line.is_blocked.load(Relaxed) => unsent_pongs = 0,
+                        Message::Ping(_) if !is_blocked.load(Relaxed) => unsent_pongs = 0,
                         Message::Ping(_) if unsent_pongs == UNSENT_PONGS => return Err(End::Gone),
                         Message::Ping(_) => unsent_pongs += 1,
                         _ => {}
