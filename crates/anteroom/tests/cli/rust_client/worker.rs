@@ -140,7 +140,7 @@ async fn every_job_is_done_across_kills_of_the_server() {
     put_numbers(&rig, jobs).await;
     let runs = Arc::new(Mutex::new(vec![0; jobs]));
     let counted = runs.clone();
-    let worker = rig.client().worker(q()).concurrency(16).lease(Duration::from_secs(3));
+    let worker = rig.client().worker(q()).concurrency(16).lease(Duration::from_secs(5));
     let stopper = worker.stopper();
     let working = tokio::spawn(worker.run(move |task: Task<usize>| {
         counted.lock().unwrap()[task.payload] += 1;

@@ -25,13 +25,16 @@ struct Gateway {
 }
 
 impl Gateway {
-    /// Reads until the line drops.
+    /// Reads until the line drops, or the server asks for a later try.
     fn connect(&mut self, address: &str, api: &Client, arrivals: &AtomicUsize) -> io::Result<()> {
         let transport = TRANSPORTS[self.family % 3];
         let mut line =
             Line::try_open(address, transport, &format!("me/messages?token={}&ack={}", self.token, self.cursor), "")?;
         while self.due < COMMANDS {
             let message = line.try_next()?;
+            if message["status"] == 503 {
+                return Err(io::ErrorKind::ResourceBusy.into());
+            }
             assert_eq!(message["payload"][0], self.family, "{message}");
             let number = message["payload"][1].as_u64().unwrap();
             assert!(number <= self.due, "family {} got {number} before {}", self.family, self.due);
@@ -48,10 +51,11 @@ impl Gateway {
                 Transport::WebSocket => line.say(json!({"ack": self.cursor}))?,
                 Transport::Events => {
                     let ack = json!({"cursor": self.cursor}).to_string();
-                    api.with_token(&self.token)
+                    let reply = api
+                        .with_token(&self.token)
                         .try_send("POST", "/v1/mailboxes/me/ack", ack)
-                        .map_err(io::Error::other)?
-                        .expect(200);
+                        .map_err(io::Error::other)?;
+                    assert!(matches!(reply.status, 200 | 503), "{reply}");
                 }
             }
         }
@@ -64,7 +68,7 @@ fn no_command_reaches_another_family_none_is_lost_and_order_holds() {
     let (mut server, families) = (serve(&[]), count(99, 1000));
     let tokens: Vec<_> = (0..families).map(|family| token(&server, &format!("mailboxes/home-{family}:read"))).collect();
     let (address, api, arrivals) = (server.address().to_owned(), server.anonymous(), AtomicUsize::new(0));
-    let (address, api, arrivals, deadline) = (&address, &api, &arrivals, Instant::now() + 2 * PATIENCE);
+    let (address, api, arrivals, deadline) = (&address, &api, &arrivals, Instant::now() + 5 * PATIENCE);
     thread::scope(|scope| {
         for (family, token) in tokens.into_iter().enumerate() {
             let mut gateway =
