@@ -3,7 +3,7 @@
 FROM rust:1.95-bookworm AS build
 WORKDIR /source
 COPY . .
-RUN LIBSQLITE3_FLAGS=-DHAVE_FDATASYNC=1 cargo build --release --locked
+RUN LIBSQLITE3_FLAGS=-DHAVE_FDATASYNC=1 cargo build --release --locked --bin anteroom
 
 FROM debian:bookworm-slim
 RUN apt-get update \
