@@ -3,8 +3,8 @@
 use anteroom_api::{
     Code, Duration, Json, Name, OnConflict, Patch, Tag, Target,
     pools::{
-        Cleanup, DeletePool, DeleteResource, Evict, GetPool, GetResource, ListPools, PoolChanges, ResourceChanges,
-        SetPool, SetResource,
+        Cleanup, DeletePool, DeleteResource, Evict, GetPool, GetResource, ListPools, Pool, PoolChanges,
+        ResourceChanges, SetPool, SetResource,
     },
 };
 use anyhow::Result;
@@ -137,7 +137,7 @@ impl Command {
     pub async fn run(self, cx: &Context<'_>) -> Result<()> {
         match self {
             Self::List(limit) => {
-                let columns = &["name", "counts/free", "counts/taken", "counts/waiting"];
+                let columns = &["name", "counts/free", "counts/taken", "counts/unavailable", "counts/waiting"];
                 cx.list(limit, columns, |query| ListPools { query }).await
             }
             Self::Get { pool } => cx.show(GetPool { pool }).await,
@@ -149,7 +149,11 @@ impl Command {
                     ));
                     confirm.ask("Remove them?")?;
                 }
-                cx.show(SetPool { pool, body: settings.changes() }).await
+                let body = settings.changes();
+                if body.idle_after.value().is_some() && !is_attended(cx, &pool, &body).await? {
+                    say("--idle-after applies only once the pool is attended. --max-hold limits a machine's hold.");
+                }
+                cx.show(SetPool { pool, body }).await
             }
             Self::Resource { pool, name, remove: true, .. } => {
                 cx.change(DeleteResource { pool, name }, |gone| {
@@ -176,15 +180,26 @@ impl Command {
     }
 }
 
+async fn existing(cx: &Context<'_>, pool: &Name) -> Result<Option<Pool>> {
+    match cx.client.call(GetPool { pool: pool.clone() }).await {
+        Err(error) if error.code() == Some(Code::NotFound) => Ok(None),
+        pool => Ok(Some(pool?)),
+    }
+}
+
+/// Whether a pool is attended after `changes`.
+async fn is_attended(cx: &Context<'_>, pool: &Name, changes: &PoolChanges) -> Result<bool> {
+    let mut attended = existing(cx, pool).await?.map(|pool| pool.attended);
+    changes.attended.apply(&mut attended);
+    Ok(attended == Some(true))
+}
+
 /// The resources that a pool would lose by being set to those that are `named`, if any are.
 async fn unnamed_resources(cx: &Context<'_>, pool: &Name, named: &[Name]) -> Result<Vec<String>> {
     if named.is_empty() {
         return Ok(Vec::new());
     }
-    let present = match cx.client.call(GetPool { pool: pool.clone() }).await {
-        Err(error) if error.code() == Some(Code::NotFound) => None,
-        pool => pool?.resources,
-    };
+    let present = existing(cx, pool).await?.and_then(|pool| pool.resources);
     let unnamed = present.into_iter().flatten().filter(|resource| !resource.removed && !named.contains(&resource.name));
     Ok(unnamed.map(|resource| resource.name.to_string()).collect())
 }

@@ -77,7 +77,7 @@ fn a_ticket_waits_its_turn_and_one_that_gives_up_leaves_the_line() {
     rig.run(r#"pool resource lab scope --holder-data {"port":7}"#).ok();
     let first = rig.run("ticket join lab --user ada --wait").ok();
     rig.run("ticket join lab --user eve --wait 100ms").fails(9, "ran out");
-    assert_eq!(rig.run("pool list").ok(), "lab\t0\t1\t0");
+    assert_eq!(rig.run("pool list").ok(), "lab\t0\t1\t0\t0");
 
     let second = rig.start("ticket join lab --user bob --wait --json");
     until("bob is in line", || rig.run("ticket list lab --state waiting").ok().contains("bob"));
@@ -108,6 +108,7 @@ fn a_slip_in_setting_up_a_pool_is_refused_or_pointed_out() {
 fn commands_that_would_seem_to_do_nothing_say_why() {
     let launch = anteroom_testkit::Launch::new(crate::rig::BINARY).flags(&["--webhook-allow", "127.0.0.1"]);
     let rig = Rig::on(launch.without_admin_token().start());
+    rig.run("pool set boards --idle-after 1s").says("only once the pool is attended");
     rig.run("send nobody 1 --ttl 50ms --wait").fails(8, "No reader took it");
     rig.run(&format!("queue set q --webhook {}/hook", rig.server.url())).ok();
     rig.run("work q --until-empty -- true").fails(0, "go to its webhook");

@@ -11,7 +11,7 @@ use crate::support::*;
 const MIB: u64 = 1 << 20;
 const CENTURY: u64 = 36_525 * 86_400;
 const U32: u64 = u32::MAX as u64;
-const HOOK: &str = r#""paused": true, "webhook": {"url": "http://localhost/"#;
+const HOOK: &str = r#""paused": true, "webhook": {"url": "http://hook.invalid/"#;
 
 /// A request, its smallest and largest allowed `N`, and the field that a refusal names.
 ///
@@ -48,7 +48,7 @@ const BOUNDS: &[(&str, u64, u64, &str)] = &[
     (r#"PUT queues/q {"group_concurrency": <N>}"#, 1, U32, "group_concurrency"),
     (r#"PUT queues/q {"rate": {"max": <N>, "per": 1}}"#, 1, U32, "rate.max"),
     (r#"PUT queues/q {"rate": {"max": 1, "per": <N>}}"#, 1, CENTURY, "rate.per"),
-    (r#"PUT queues/hook {HOOK<x>"}}"#, 0, 4096 - "http://localhost/".len() as u64, "webhook.url"),
+    (r#"PUT queues/hook {HOOK<x>"}}"#, 0, 4096 - "http://hook.invalid/".len() as u64, "webhook.url"),
     (r#"PUT queues/hook {HOOK", "headers": {"x": "<x>"}}}"#, 0, 4095, "webhook.headers"),
     (r#"PUT queues/hook {HOOK", "secret": "<secret>"}}"#, 24, 64, "webhook.secret"),
     (r#"PUT queues/hook {HOOK", "secret": [<each "whsec_AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA">]}}"#, 1, 4, "webhook.secret"),

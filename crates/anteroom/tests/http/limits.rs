@@ -87,9 +87,7 @@ fn progress_data_and_headers_are_small() {
             assert_eq!(send(limit + 1).problem(413, "too_large")["field"], field);
             send(limit).expect(200);
         }
-        let receiver = anteroom_testkit::Receiver::down();
-        let url = format!("http://localhost:{}/", receiver.port());
-        let webhook = json!({"webhook": {"url": url, "headers": {"X-Long": "x".repeat(limit)}}});
+        let webhook = json!({"paused": true, "webhook": {"url": "http://hook.invalid/", "headers": {"X-Long": "x".repeat(limit)}}});
         assert_eq!(api.put("/v1/queues/hooks", webhook).problem(413, "too_large")["field"], "webhook.headers");
     });
 }

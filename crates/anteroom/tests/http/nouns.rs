@@ -110,7 +110,10 @@ fn a_ticket_waits_holds_and_is_released() {
     api.put("/v1/pools/lab/resources/scope", json!({"data": null})).expect(200);
     let line = api.post("/v1/pools/lab/tickets", json!([{}, {}])).expect(201);
     assert_eq!(column(items(&line), "ahead"), json!([0, 1]));
-    assert_eq!(api.get("/v1/pools/lab").expect(200)["counts"], json!({"free": 0, "taken": 1, "waiting": 2}));
+    assert_eq!(
+        api.get("/v1/pools/lab").expect(200)["counts"],
+        json!({"free": 0, "taken": 1, "unavailable": 0, "waiting": 2})
+    );
 
     let released = api.delete(&format!("/v1/tickets/{}", raw(&first, "id").trim_matches('"'))).expect(200);
     assert_eq!((&released["state"], &released["reason"]), (&json!("ended"), &json!("released")));

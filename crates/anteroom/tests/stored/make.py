@@ -91,7 +91,7 @@ def queues(api: Api) -> str:
 
     # Paused, so nothing is ever sent.
     secrets = ["whsec_" + letter * 32 for letter in "AB"]
-    webhook = {"url": "http://localhost:9/hook", "secret": secrets, "headers": {"X-Shop": "7"}}
+    webhook = {"url": "http://hook.invalid/", "secret": secrets, "headers": {"X-Shop": "7"}}
     api("PUT queues/hooks", paused=True, webhook=webhook)
     return lease
 

@@ -62,6 +62,8 @@ pub struct Cleanup {
 pub struct PoolCounts {
     pub free: u64,
     pub taken: u64,
+    /// Resources that are neither free nor taken: they are being cleaned, or disabled.
+    pub unavailable: u64,
     pub waiting: u64,
 }
 

@@ -1,7 +1,7 @@
 //! Which addresses a webhook may reach: public ones, and those that the operator allows.
 
 use std::{
-    net::{IpAddr, Ipv4Addr},
+    net::{IpAddr, Ipv4Addr, Ipv6Addr},
     str::FromStr,
     sync::LazyLock,
 };
@@ -67,6 +67,16 @@ impl AllowList {
             return Ok(());
         }
         Err(format!("{host} is not a public address; the server must be started with --webhook-allow to reach it"))
+    }
+
+    /// Checks a URL as it is set, as far as that needs no lookup. `localhost` always means loopback (RFC 6761).
+    pub fn check_setting(&self, url: &Url) -> Result<(), String> {
+        match url.domain() {
+            Some(host @ "localhost") => {
+                self.check(host, Ipv4Addr::LOCALHOST.into()).or_else(|_| self.check(host, Ipv6Addr::LOCALHOST.into()))
+            }
+            _ => self.check_literal(url),
+        }
     }
 
     /// Checks a URL whose host is an address. A name is checked each time that it is resolved.

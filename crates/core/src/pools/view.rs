@@ -142,6 +142,7 @@ pub fn listed_pool(state: &State, id: Id, for_manager: bool) -> Pool {
         counts: PoolCounts {
             free: stock.map_or(0, |stock| stock.free.len() as u64),
             taken: stock.map_or(0, |stock| stock.taken),
+            unavailable: stock.map_or(0, |stock| (stock.by_name.len() - stock.free.len()) as u64 - stock.taken),
             waiting: state.tickets.index().get(&id).map_or(0, Line::waiting) as u64,
         },
         attended: settings.is_attended(),

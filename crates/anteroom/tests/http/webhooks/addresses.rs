@@ -9,7 +9,7 @@ fn a_loopback_address_is_refused_at_once_however_it_is_written() {
     let receiver = Receiver::answering(200);
     for flags in [&[][..], &["--webhook-allow", "127.0.0.2"]] {
         let server = serve(flags);
-        for host in ["127.0.0.1", "127.1", "2130706433", "0x7f.0.0.1", "[::ffff:127.0.0.1]"] {
+        for host in ["127.0.0.1", "127.1", "2130706433", "0x7f.0.0.1", "[::ffff:127.0.0.1]", "LocalHost"] {
             let webhook = json!({"webhook": {"url": format!("http://{host}:{}/hook", receiver.port())}});
             let problem = server.admin().put("/v1/queues/q", webhook).problem(422, "invalid");
             assert!(
@@ -24,10 +24,11 @@ fn a_loopback_address_is_refused_at_once_however_it_is_written() {
 
 #[test]
 fn a_name_that_resolves_to_loopback_is_refused_at_delivery_until_it_is_allowed() {
-    let mut server = serve(&[]);
+    let mut server = serve(&["--webhook-allow", "localhost"]);
     let receiver = Receiver::answering(200);
     let url = format!("http://localhost:{}/hook", receiver.port());
     webhook_queue(&server.admin(), "q", &url, json!({"max_attempts": 1}));
+    server.restart_with(&[]);
     let job = server.admin().put_job("q", json!(1));
     let cause = cause_of_death(&server.admin(), &job);
     assert!(cause.contains("--webhook-allow"), "{cause}");

@@ -59,7 +59,7 @@ pub fn secret_bytes(secret: &str) -> Option<Vec<u8>> {
 pub fn check(changes: &WebhookChanges, limits: &Limits) -> Result<()> {
     if let Some(url) = &changes.url {
         within_size("url", url.len(), limits.field)?;
-        let allowed = read_url(url).and_then(|url| limits.webhook_allow.check_literal(&url));
+        let allowed = read_url(url).and_then(|url| limits.webhook_allow.check_setting(&url));
         allowed.map_err(|why| Problem::invalid("url", why))?;
     }
     changes.secret.iter().try_for_each(|secrets| check_secrets(&secrets.items))?;

@@ -25,7 +25,7 @@ fn the_line_moves_by_priority_then_age_and_fences_rise() {
         released,
         "a late release changes nothing"
     );
-    assert_eq!(world.get("/v1/pools/lab")["counts"], json!({"free": 0, "taken": 1, "waiting": 2}));
+    assert_eq!(world.get("/v1/pools/lab")["counts"], json!({"free": 0, "taken": 1, "unavailable": 0, "waiting": 2}));
 }
 
 #[test]

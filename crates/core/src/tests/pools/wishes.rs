@@ -45,6 +45,7 @@ fn nothing_is_kept_for_a_request_that_a_disabled_resource_makes_impossible() {
     world.set_resource("a", json!({"enabled": false}));
     let (all, later) = (world.join_lab(json!({"count": 3})), world.join_lab(json!({})));
     assert_eq!(world.standing([&all, &later]), ["waiting", "holding"]);
+    assert_eq!(world.get("/v1/pools/lab")["counts"], json!({"free": 1, "taken": 1, "unavailable": 1, "waiting": 1}));
 }
 
 #[test]
@@ -81,7 +82,7 @@ fn what_can_never_be_served_is_refused_with_the_cause() {
         assert_eq!((problem.code.status(), problem.field.as_deref()), (422, Some(field)));
         assert!(problem.detail.contains(words), "{problem}");
     }
-    assert_eq!(world.get("/v1/pools/lab")["counts"], json!({"free": 3, "taken": 0, "waiting": 0}));
+    assert_eq!(world.get("/v1/pools/lab")["counts"], json!({"free": 3, "taken": 0, "unavailable": 0, "waiting": 0}));
 }
 
 #[test]
