@@ -168,3 +168,18 @@ export async function attachments({ input, open, profile, ask, screenshot }) {
   await row("Accounts.xlsx").getByLabel("Remove").click();
   await row("Accounts.xlsx").waitFor({ state: "detached" });
 }
+
+/** @param {Kit} kit */
+export async function expiring({ input, open, ask }) {
+  const waiting = await open(input.queued);
+  await sees(waiting, "This document is next");
+  // A browser has six connections to a server, for all its tabs and frames.
+  assert.doesNotMatch((await waiting.waitForRequest(/\/v1\/documents\//)).url(), /wait=/);
+
+  const page = await open(input.ready);
+  await drawn(page, 1);
+  await ask("revoke");
+  await page.getByLabel("Go to page").fill("20");
+  await page.keyboard.press("Enter");
+  await sees(page, "This link has expired");
+}

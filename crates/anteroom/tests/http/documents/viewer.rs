@@ -90,3 +90,18 @@ fn only_allowed_origins_frame_the_viewer_and_no_upload_runs_as_ours() {
     let input = json!({"link": link(&server, &id, "view"), "allowed": sites[0].url(), "other": sites[1].url(), "originals": originals});
     script("framing").run(input);
 }
+
+#[test]
+#[ignore = "needs Chromium"]
+fn viewers_that_wait_hold_up_no_other_and_a_reader_is_told_when_the_link_ends() {
+    let server = serve(&["--libreoffice", "/nowhere"]);
+    let admin = server.admin();
+    let ready = admin.converted("", files::pdf(&["A page"; 20]));
+    admin.set_documents(json!({"paused": true}));
+    let queued = link(&server, &admin.upload("", files::pdf(&["Later"])), "view");
+    let issued = admin.issue("ada", &[&format!("document/{ready}:view")]);
+    let ready = format!("{}/view/{ready}#token={}&lang=en", server.url(), text(&issued["token"]));
+    script("expiring").run_with(json!({"queued": queued, "ready": ready}), |_| {
+        admin.delete(&format!("/v1/tokens/{}", id(&issued))).expect(200)
+    });
+}
