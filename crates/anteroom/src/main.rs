@@ -98,7 +98,13 @@ impl Cli {
         let matches = cli.try_get_matches_from_mut(line).unwrap_or_else(|error| {
             // A word that is left over may have been meant as the duration, which the line as it was typed shows.
             let is_word = error.get(ContextKind::InvalidArg).is_some_and(|word| !word.to_string().starts_with('-'));
-            if error.kind() == ErrorKind::UnknownArgument && is_word { cli.get_matches_mut() } else { error.exit() }
+            // Standard input cannot be read twice.
+            let is_repeatable = std::env::args_os().all(|word| word != "@-");
+            if error.kind() == ErrorKind::UnknownArgument && is_word && is_repeatable {
+                cli.get_matches_mut()
+            } else {
+                error.exit()
+            }
         });
         if let Some((name, taken)) = LOCAL_COMMANDS.iter().find(|(name, _)| matches.subcommand_name() == Some(name)) {
             let is_misplaced =

@@ -5,6 +5,7 @@ use std::{
     io,
     ops::{Deref, DerefMut},
     path::PathBuf,
+    process::ExitStatus,
 };
 
 use anyhow::Result;
@@ -34,6 +35,12 @@ impl Group {
     pub fn spawn(leader: Command) -> io::Result<Self> {
         let leader = CommandWrap::from(leader).wrap(ProcessGroup::leader()).spawn()?;
         Ok(Self { pid: leader.id().and_then(|id| Pid::from_raw(id as i32)).expect("it was just started"), leader })
+    }
+
+    /// Waits for the program alone. As a container's first process we inherit its orphans, and the group's own wait would
+    /// last as long as they do.
+    pub async fn wait(&mut self) -> io::Result<ExitStatus> {
+        self.leader.inner_mut().wait().await
     }
 }
 

@@ -1,8 +1,13 @@
 //! `--wait`, which may last longer than one request can.
 
-use std::{ffi::OsString, fmt::Display, time::Instant};
+use std::{
+    ffi::{OsStr, OsString},
+    fmt::Display,
+    path::Path,
+    time::Instant,
+};
 
-use anteroom_api::{Duration, WaitingFor, Watch};
+use anteroom_api::{Duration, Id, WaitingFor, Watch};
 use anteroom_client::{Error, LONG_POLL};
 
 use crate::exit::Exit;
@@ -10,7 +15,7 @@ use crate::exit::Exit;
 #[derive(Clone, Copy, clap::Args)]
 pub struct WaitFlag {
     /// Wait for the outcome, at most this long if a duration is given
-    #[arg(long, value_name = "DURATION", num_args = 0..=1)]
+    #[arg(long, value_name = "DURATION", num_args = 0..=1, allow_negative_numbers = true)]
     wait: Option<Option<Duration>>,
 }
 
@@ -58,9 +63,16 @@ pub fn ran_out(state: impl Display, waiting_for: Option<&WaitingFor>) -> anyhow:
 /// The command line with a `--wait` that has no duration moved behind the other words, one of which it would take for one.
 pub fn set_apart(mut line: Vec<OsString>) -> Vec<OsString> {
     let end = line.iter().position(|word| word == "--").unwrap_or(line.len());
-    let is_duration = |word: &OsString| word.to_str().is_some_and(|word| word.parse::<Duration>().is_ok());
-    if let Some(place) = line[..end].windows(2).position(|pair| pair[0] == "--wait" && !is_duration(&pair[1])) {
+    if let Some(place) = line[..end].windows(2).position(|pair| pair[0] == "--wait" && !is_meant_as_duration(&pair[1]))
+    {
         line[place..end].rotate_left(1);
     }
     line
+}
+
+/// A mistyped one, such as `-1`, counts too: moved aside, it could pass for a payload.
+fn is_meant_as_duration(word: &OsStr) -> bool {
+    let Some(word) = word.to_str() else { return false };
+    let is_numeric = word.trim_start_matches('-').starts_with(|first: char| first.is_ascii_digit());
+    word.parse::<Duration>().is_ok() || (is_numeric && word.parse::<Id>().is_err() && !Path::new(word).is_file())
 }

@@ -174,3 +174,18 @@ fn it_says_when_nothing_fits_and_goes_on_waiting() {
     rig.server.admin().put("/v1/pools/boards/resources/a", json!({"labels": {"chip": "x86"}})).expect(200);
     waiter.wait().ok();
 }
+
+#[test]
+#[ignore = "needs Python"]
+fn it_does_not_wait_for_the_orphans_that_it_inherits_in_a_container() {
+    let rig = boards(json!({}));
+    let hold = rig.command(&["hold", "boards", "--", "sh", "-c", "sleep 600 & echo $!"]);
+    // PR_SET_CHILD_SUBREAPER, which outlasts the exec.
+    let as_reaper =
+        "import ctypes, os, sys; ctypes.CDLL(None).prctl(36, 1, 0, 0, 0); os.execv(sys.argv[1], sys.argv[1:])";
+    let mut python = std::process::Command::new("python3");
+    python.args(["-c", as_reaper]).arg(hold.get_program()).args(hold.get_args());
+    python.envs(hold.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    until_gone(Running::start(&mut python).wait().ok().trim());
+    assert_eq!(reasons(&rig), json!(["released"]));
+}

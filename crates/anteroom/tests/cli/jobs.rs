@@ -21,6 +21,8 @@ fn a_put_that_waits_prints_the_result_or_says_how_the_job_ended() {
     let _worker = rig.work("q", "grep 1e999 || { echo no match >&2; exit 1; }");
     assert_eq!(rig.run("job put q [1.50,1e999] --wait").ok(), "[1.50,1e999]");
     assert_eq!(rig.run("job put --wait q 1e999").ok(), "1e999");
+    rig.run("job put q --wait 1x").fails(2, "'1x' for '--wait");
+    rig.run("job put q --wait -1").fails(2, "-1");
     rig.run("job put q 1 --wait soon").fails(2, "'soon' for '--wait");
     rig.run("job put --wait q 1 --bogus").fails(2, "unexpected argument '--bogus'");
     rig.run("job put q -5 --max-attempts 1 --wait").fails(8, "no match");
