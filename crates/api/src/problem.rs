@@ -67,7 +67,7 @@ codes! {
     StaleRevision "stale_revision" 409 "The schedule has a later revision, or another request with this one";
     StepDone "step_done" 409 "The step is done, so its time and place cannot change";
 
-    NotReady "not_ready" 409 "The document has no preview yet";
+    NotReady "not_ready" 409 "The document has no preview";
     KeyConflict "key_conflict" 409 "A document with this key has other bytes";
     Undrawable "undrawable" 422 "The page cannot be drawn or read";
     BadRange "bad_range" 416 "The range lies outside the file";

@@ -45,6 +45,9 @@ fn whatever_else_is_sent_the_answer_is_403_and_tells_nothing() {
     for path in [CHECK.replace("lab", "nowhere"), CHECK.replace("scope", "nothing")] {
         assert_eq!(holder.get(&path).expect(403), refusal);
     }
+    for name in ["%E9", "", "a/b"] {
+        holder.get(&CHECK.replace("scope", name)).problem(403, "not_holding");
+    }
     for (path, field) in [(format!("{CHECK}?active=maybe"), "active"), (CHECK.replace("scope", "a%00b"), "name")] {
         assert_eq!(holder.get(&path).problem(403, "not_holding")["field"], field);
     }

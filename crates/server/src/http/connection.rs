@@ -125,11 +125,19 @@ async fn serve(opening: impl Future<Output = Option<Socket>>, app: Arc<App>, pla
                 if closes {
                     return Box::pin(close(&mut socket, &app)).await;
                 }
+                // Otherwise it would never time out, or make way.
+                if line.is_waiting() {
+                    line.note_activity();
+                }
                 Next::Read
             }
             Next::Stream(response, manner) => match Box::pin(chunked::send(*response, manner, &mut socket, line)).await
             {
-                Some(Manner { closes: false, .. }) => Next::Read,
+                Some(Manner { closes: false, .. }) => {
+                    // However long that took, its silence begins only now.
+                    line.note_activity();
+                    Next::Read
+                }
                 Some(_) => return Box::pin(close(&mut socket, &app)).await,
                 None => return,
             },

@@ -28,7 +28,6 @@ pub struct Line {
     /// When it last began a request or ended a wait, in microseconds after `epoch`; or `WAITING`.
     active_at: AtomicU64,
     epoch: Instant,
-
     /// Whether its latest request came with the admin token.
     is_admin: AtomicBool,
     takeover: Mutex<Option<Takeover>>,
@@ -120,7 +119,6 @@ impl Lines {
         let line = Arc::new(Line {
             active_at: AtomicU64::new(0),
             epoch: self.epoch,
-
             is_admin: AtomicBool::new(false),
             takeover: Mutex::new(None),
             relay: Mutex::new(None),

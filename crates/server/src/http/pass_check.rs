@@ -7,7 +7,7 @@ use anteroom_api::{
     pools::{Checking, Pass},
 };
 use anteroom_core::CheckPass;
-use http::{StatusCode, request::Parts};
+use http::{Method, StatusCode, request::Parts};
 
 use super::{
     answer::{self, Response},
@@ -22,6 +22,12 @@ pub async fn serve(request: Arrived<'_>) -> Result<Response, Problem> {
     let engine = request.app.engines.get(&pass.namespace).ok_or_else(CheckPass::refusal)?;
     engine.call(CheckPass { pool, resource, pass, is_active: active.unwrap_or(false) }).await?;
     Ok(answer::empty(StatusCode::NO_CONTENT))
+}
+
+/// Whether a request that matches no route is a check all the same, of a name that no resource can have.
+pub fn is_meant(head: &Parts) -> bool {
+    let names = head.uri.path().strip_prefix("/v1/pools/").and_then(|path| path.strip_suffix("/check"));
+    matches!(head.method, Method::GET | Method::HEAD) && names.is_some_and(|names| names.contains("/resources/"))
 }
 
 /// Whatever is wrong, the answer is 403: to a proxy any other refusal is a fault of ours, which it shows as a 500.

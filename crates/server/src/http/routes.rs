@@ -123,6 +123,10 @@ impl Routes {
             Problem::new(Code::MethodNotAllowed, detail)
         })?;
         let mut params = Params::default();
+        // A page reads its address by itself.
+        if matches!(route.handler, Handler::Open(_)) {
+            return Ok((route, params));
+        }
         for (param, (name, text)) in params.iter_mut().zip(found.params.iter()) {
             let decoded = percent_decode_str(text).decode_utf8();
             *param = decoded.map_err(|_| Problem::invalid(name, "it is not percent-encoded UTF-8"))?;

@@ -37,32 +37,34 @@ pub async fn serve(app: &Arc<App>, request: http::Request<Incoming>, line: &Arc<
     let claim = credentials::claim(app, &head);
     line.note_admin(claim.as_ref().is_ok_and(Claim::is_admin));
     let refuse = |problem, is_unread| Box::pin(refusal(problem, is_unread, app, route, &claim, &head, line));
+    // For the answers that this node gives without a call to an engine.
+    let finish = |cors: Verdict, response| relay::mark_if_stopping(app, cors.mark(response));
 
     if let Some(detour) = relay::detour(app, &head, line, || goal(found.as_ref().ok(), claim.as_ref().ok(), &head)) {
         let has_body = !body.is_end_stream();
         match Box::pin(detour.follow(body)).await {
             Ok(ControlFlow::Continue(unread)) => body = unread,
             Ok(ControlFlow::Break(response)) => return relay::mark_if_stopping(app, response),
-            Err(problem) => return relay::mark_if_stopping(app, cors.mark(refuse(problem, has_body).await)),
+            Err(problem) => return finish(cors, refuse(problem, has_body).await),
         }
     }
     let (route, params) = match found {
         Ok(found) => found,
-        Err(problem) => return cors.mark(refuse(problem, !body.is_end_stream()).await),
+        Err(problem) => return finish(cors, refuse(problem, !body.is_end_stream()).await),
     };
     let texts = params.each_ref().map(|param| &**param);
     let request = Arrived { app, line, claim: &claim, head: &head, params: &texts, body: &mut body };
     let begun = match route.handler {
         Handler::InTurn(lane, handle) => admit(request, lane, handle).await,
         Handler::Own(serve) => match serve(request).await {
-            Ok(response) => return relay::mark_if_stopping(app, cors.mark(logged(route.name, response))),
+            Ok(response) => return finish(cors, logged(route.name, response)),
             Err(problem) => Err(problem),
         },
         Handler::Open(_) => unreachable!("it has been answered"),
     };
     let answering = match begun {
         Ok(answering) => answering,
-        Err(problem) => return cors.mark(refuse(problem, !body.is_end_stream()).await),
+        Err(problem) => return finish(cors, refuse(problem, !body.is_end_stream()).await),
     };
 
     let call = route.name;
@@ -117,7 +119,7 @@ async fn refusal(
     head: &Parts,
     line: &Line,
 ) -> Response {
-    let mut response = if route.is_some_and(|route| route.venue == Venue::OfPass) {
+    let mut response = if route.map_or_else(|| pass_check::is_meant(head), |route| route.venue == Venue::OfPass) {
         pass_check::refusal(problem)
     } else {
         let problem = credentials::stranger(app, claim, head).unwrap_or(problem);

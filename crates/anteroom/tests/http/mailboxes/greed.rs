@@ -81,6 +81,21 @@ fn idle_and_half_sent_connections_make_way_and_waiting_readers_do_not() {
 }
 
 #[test]
+fn connections_that_fall_silent_after_an_export_make_way_too() {
+    let server = serve(&["--max-connections", "20"]);
+    let export = format!("GET /v1/export HTTP/1.1\r\nAuthorization: Bearer {}\r\n\r\n", server.admin_token());
+    let open = |_| {
+        let mut stream = TcpStream::connect(server.address()).unwrap();
+        stream.set_read_timeout(Some(std::time::Duration::from_secs(30))).unwrap();
+        stream.write_all(export.as_bytes()).unwrap();
+        let mut lines = std::io::BufRead::lines(std::io::BufReader::new(&stream));
+        assert!(lines.any(|line| line.unwrap() == "0"), "the last chunk is missing");
+        stream
+    };
+    let _held: Vec<_> = (0..25).map(open).collect();
+}
+
+#[test]
 fn a_flood_from_one_token_meets_its_own_limits_and_leaves_room_for_others() {
     let server = serve(&["--max-waiting", "20", "--max-request", "2MiB"]);
     let greedy = token(&server, "mailboxes/m:manage");
