@@ -47,6 +47,8 @@ def start(stack: ExitStack, command: list[str], ready: Path) -> None:
     # One that is there may belong to a lab that still runs, so it is not deleted.
     before = written_at(ready)
     process = stack.enter_context(subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL))
+    # After Ctrl-C, Popen itself waits only for a moment.
+    stack.callback(process.wait)
     stack.callback(process.terminate)
     while written_at(ready) in (None, before):
         if process.poll() is not None:

@@ -70,6 +70,8 @@ def find_server(stack: ExitStack, data: Path, origin: str) -> Api:
     flags = ["--listen", "127.0.0.1:0", "--data", str(data), "--cors-origin", origin]
     command = [os.environ["ANTEROOM_BINARY"], "serve", *flags]
     server = stack.enter_context(subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL))
+    # After Ctrl-C, Popen itself waits only for a moment.
+    stack.callback(server.wait)
     stack.callback(server.terminate)
     while not (data / "address").exists():
         if server.poll() is not None:

@@ -26,6 +26,8 @@ def start_anteroom(stack: ExitStack, data: Path, listen: str, port: int) -> tupl
     # This lets the register show the viewer in a frame, by whichever name the browser has reached it.
     command += ["--cors-origin", f"http://127.0.0.1:{port},http://localhost:{port}"]
     server = stack.enter_context(subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL))
+    # After Ctrl-C, Popen itself waits only for a moment.
+    stack.callback(server.wait)
     stack.callback(server.terminate)
     while not address.exists():
         if server.poll() is not None:

@@ -25,6 +25,8 @@ def launch(binary: str, folder: Path, ports: list[int], stack: ExitStack) -> Non
         # In a session of its own it does not see Ctrl-C, and is stopped in order instead.
         process = subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True, start_new_session=True)
         stack.enter_context(process)
+        # After Ctrl-C, Popen itself waits only for a moment.
+        stack.callback(process.wait)
         stack.callback(process.terminate)
         return process
 
