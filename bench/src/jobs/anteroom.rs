@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::time::Duration;
 
+use anteroom_client::api::MAX_BATCH;
 use anyhow::{Context, Result, ensure};
 use futures_util::future::try_join_all;
 use jiff::Timestamp;
@@ -17,7 +18,6 @@ use crate::options::{Options, Program};
 use crate::servers::anteroom::{Anteroom, DESCRIPTION};
 
 pub const QUEUE: &str = "/v1/queues/bench";
-const LARGEST_BATCH: usize = 1000;
 const FILLING_CONNECTIONS: usize = 4;
 
 pub fn side(options: &Options, load: Load) -> Side<'_> {
@@ -78,7 +78,7 @@ impl Queue {
         let fillers = (0..FILLING_CONNECTIONS).map(async |_| {
             let mut worker = self.worker().await?;
             while ledger.issued() < total {
-                worker.put_with((total - ledger.issued()).min(LARGEST_BATCH), ledger, &extra).await?;
+                worker.put_with((total - ledger.issued()).min(MAX_BATCH), ledger, &extra).await?;
             }
             anyhow::Ok(())
         });

@@ -4,6 +4,7 @@ pub mod previews;
 
 use std::process::Command;
 
+use anteroom_client::api::MAX_BATCH;
 use anteroom_testkit::{Calls, Client, Launch, Server};
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
@@ -20,7 +21,6 @@ pub const CROWD: usize = 100_000;
 pub const NAMESPACES: usize = 1000;
 /// The queue that has the crowd's groups.
 pub const GROUPED: &str = "grouped";
-const BATCH: usize = 1000;
 
 #[derive(Clone, Copy)]
 pub struct Conditions {
@@ -76,9 +76,11 @@ impl Stage {
     /// Makes the crowd and the namespaces, if the conditions have them.
     pub fn grow(&self, options: &Options) {
         let crowd = if self.conditions.crowd { options.sized(CROWD) } else { 0 };
-        for first in (0..crowd).step_by(BATCH) {
+        for first in (0..crowd).step_by(MAX_BATCH) {
             let batch = |field: &str| -> Value {
-                (first..crowd.min(first + BATCH)).map(|n| json!({field: format!("crowd-{n}"), "payload": n})).collect()
+                (first..crowd.min(first + MAX_BATCH))
+                    .map(|n| json!({field: format!("crowd-{n}"), "payload": n}))
+                    .collect()
             };
             self.admin.post("/v1/messages", batch("mailbox")).expect(201);
             self.admin.post(&format!("/v1/queues/{GROUPED}/jobs"), batch("group")).expect(201);

@@ -1,6 +1,7 @@
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
+use anteroom_client::api::MAX_BATCH;
 use anteroom_client::{Client, Method, RawRequest};
 use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
@@ -29,7 +30,6 @@ const TURNS_A_SECOND: usize = 50;
 const JOBS_PER_MESSAGE: usize = 5;
 /// A name is remembered for 30 days, so new ones would be growth by design.
 const SCHEDULE_NAMES: usize = 100;
-const LARGEST_BATCH: usize = 1000;
 
 pub async fn run(options: &Options) -> Result<()> {
     let (history, timers) = (options.sized(1_000_000), options.sized(100_000));
@@ -56,10 +56,10 @@ pub async fn run(options: &Options) -> Result<()> {
     nouns.set_up(2 * period).await?;
     let (mut worker, now) = (queue.worker().await?, Timestamp::now());
     queue.fill(timers, &Ledger::default(), |_| timers::distant(now)).await?;
-    let filled = history.div_ceil(LARGEST_BATCH);
+    let filled = history.div_ceil(MAX_BATCH);
     for turn in 0..filled {
-        whole_jobs(&mut worker, turn, LARGEST_BATCH).await?;
-        nouns.messages(turn, LARGEST_BATCH).await?;
+        whole_jobs(&mut worker, turn, MAX_BATCH).await?;
+        nouns.messages(turn, MAX_BATCH).await?;
     }
 
     let tally = RefCell::new(Tally::default());
@@ -174,9 +174,9 @@ fn show(samples: &[Sample], period: Duration, offered: f64) {
 async fn whole_jobs(worker: &mut Worker, turn: usize, count: usize) -> Result<()> {
     let ledger = Ledger::default();
     let extra = |number| match number % 50 {
-        0 => Extra::Named("key", turn * LARGEST_BATCH + number),
-        1 => Extra::Named("order_key", turn * LARGEST_BATCH + number),
-        2..10 => Extra::Named("group", (turn * LARGEST_BATCH + number) / 50),
+        0 => Extra::Named("key", turn * MAX_BATCH + number),
+        1 => Extra::Named("order_key", turn * MAX_BATCH + number),
+        2..10 => Extra::Named("group", (turn * MAX_BATCH + number) / 50),
         _ => Extra::Nothing,
     };
     worker.put_with(count, &ledger, extra).await?;

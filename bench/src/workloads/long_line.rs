@@ -1,3 +1,4 @@
+use anteroom_client::api::MAX_BATCH;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
@@ -7,8 +8,6 @@ use crate::servers::anteroom::Anteroom;
 use crate::tenfold::{PAGE, Subject, TURNS, Times, compare_sizes};
 
 const POOL: &str = "/v1/pools/bench";
-/// The most that one call takes.
-const BATCH: usize = 1000;
 
 /// What grows.
 #[derive(Clone, Copy, PartialEq)]
@@ -84,7 +83,7 @@ impl Pool {
     async fn join(&mut self, total: usize, ticket: impl Fn(String) -> Value) -> Result<Vec<String>> {
         let (request, mut ids) = (self.request(&format!("POST {POOL}/tickets")), Vec::new());
         while ids.len() < total {
-            let users = self.users..self.users + BATCH.min(total - ids.len());
+            let users = self.users..self.users + MAX_BATCH.min(total - ids.len());
             self.users = users.end;
             let batch: Value = users.map(|user| ticket(format!("u{user}"))).collect();
             let tickets = self.connection.json(&request, batch.to_string().as_bytes(), 201).await?;

@@ -1,3 +1,4 @@
+use anteroom_client::api::MAX_BATCH;
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
@@ -7,8 +8,6 @@ use crate::servers::anteroom::Anteroom;
 use crate::tenfold::{PAGE, Subject, TURNS, Times, compare_sizes};
 
 const MAILBOX: &str = "/v1/mailboxes/bench";
-/// The most that one call takes.
-const BATCH: usize = 1000;
 
 /// What grows.
 #[derive(Clone, Copy, PartialEq)]
@@ -54,7 +53,7 @@ impl Mailbox {
             Dimension::Depth => mailbox.fill(size, own).await?,
             Dimension::History => {
                 mailbox.fill(size, own).await?;
-                let read = mailbox.request(&format!("GET {MAILBOX}/messages?ack=auto&max={BATCH}"));
+                let read = mailbox.request(&format!("GET {MAILBOX}/messages?ack=auto&max={MAX_BATCH}"));
                 while mailbox.connection.json(&read, b"", 200).await?["messages"][0].is_object() {}
             }
         }
@@ -67,9 +66,9 @@ impl Mailbox {
     }
 
     async fn fill(&mut self, count: usize, mailbox: impl Fn(usize) -> String) -> Result<()> {
-        for first in (0..count).step_by(BATCH) {
+        for first in (0..count).step_by(MAX_BATCH) {
             let message = |number| json!({"mailbox": mailbox(number), "payload": number});
-            let batch: Value = (first..count.min(first + BATCH)).map(message).collect();
+            let batch: Value = (first..count.min(first + MAX_BATCH)).map(message).collect();
             self.connection.send(&self.request("POST /v1/messages"), batch.to_string().as_bytes(), 201).await?;
         }
         Ok(())
