@@ -142,15 +142,18 @@ impl Command {
             }
             Self::Get { pool } => cx.show(GetPool { pool }).await,
             Self::Set { pool, settings, confirm } => {
-                let unnamed = unnamed_resources(cx, &pool, &settings.resources).await?.join(", ");
+                let named = settings.resources.clone();
+                let body = settings.changes();
+                let sets_idle_after = body.idle_after.value().is_some();
+                let before = if sets_idle_after || !named.is_empty() { existing(cx, &pool).await? } else { None };
+                let unnamed = unnamed_resources(before.as_ref(), &named).join(", ");
                 if !unnamed.is_empty() {
                     say(&format!(
                         "--resource names all resources, so this removes {unnamed}. `pool resource` adds one."
                     ));
                     confirm.ask("Remove them?")?;
                 }
-                let body = settings.changes();
-                if body.idle_after.value().is_some() && !is_attended(cx, &pool, &body).await? {
+                if sets_idle_after && !is_attended(before.as_ref(), &body) {
                     say("--idle-after applies only once the pool is attended. --max-hold limits a machine's hold.");
                 }
                 cx.show(SetPool { pool, body }).await
@@ -188,18 +191,18 @@ async fn existing(cx: &Context<'_>, pool: &Name) -> Result<Option<Pool>> {
 }
 
 /// Whether a pool is attended after `changes`.
-async fn is_attended(cx: &Context<'_>, pool: &Name, changes: &PoolChanges) -> Result<bool> {
-    let mut attended = existing(cx, pool).await?.map(|pool| pool.attended);
+fn is_attended(before: Option<&Pool>, changes: &PoolChanges) -> bool {
+    let mut attended = before.map(|pool| pool.attended);
     changes.attended.apply(&mut attended);
-    Ok(attended == Some(true))
+    attended == Some(true)
 }
 
 /// The resources that a pool would lose by being set to those that are `named`, if any are.
-async fn unnamed_resources(cx: &Context<'_>, pool: &Name, named: &[Name]) -> Result<Vec<String>> {
+fn unnamed_resources(before: Option<&Pool>, named: &[Name]) -> Vec<String> {
     if named.is_empty() {
-        return Ok(Vec::new());
+        return Vec::new();
     }
-    let present = existing(cx, pool).await?.and_then(|pool| pool.resources);
-    let unnamed = present.into_iter().flatten().filter(|resource| !resource.removed && !named.contains(&resource.name));
-    Ok(unnamed.map(|resource| resource.name.to_string()).collect())
+    let present = before.and_then(|pool| pool.resources.as_ref()).into_iter().flatten();
+    let unnamed = present.filter(|resource| !resource.removed && !named.contains(&resource.name));
+    unnamed.map(|resource| resource.name.to_string()).collect()
 }
